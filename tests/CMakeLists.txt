@@ -1,0 +1,55 @@
+find_package(GTest REQUIRED)
+
+# `tessel-tests` builds all that CTest runs.
+add_custom_target(tessel-tests)
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
+file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB_RECURSE standalone_sources CONFIGURE_DEPENDS compile_fail/*.cpp)
+# tests/support holds the shared helpers, and as *_test.cpp the unit tests of src/support.
+list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
+list(REMOVE_ITEM unit_sources ${conformance_sources} ${support_sources} ${standalone_sources})
+tessel_drop_disabled_devices(unit_sources)
+
+add_library(tessel-test-settings INTERFACE)
+target_include_directories(tessel-test-settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tessel-test-settings INTERFACE
+  tessel tessel-internals GTest::gmock GTest::gtest_main)
+# Test code mostly traces kernels: optimising it further costs more time than it saves.
+target_compile_options(tessel-test-settings INTERFACE $<$<CONFIG:Release>:-O1>)
+
+if(support_sources)
+  add_library(tessel-test-support OBJECT ${support_sources})
+  target_link_libraries(tessel-test-support PRIVATE tessel-test-settings)
+endif()
+
+function(tessel_add_test_program name)
+  if(ARGN)
+    add_executable(tessel-${name} ${ARGN})
+    target_link_libraries(tessel-${name} PRIVATE
+      tessel-test-settings $<TARGET_NAME_IF_EXISTS:tessel-test-support>)
+    tessel_precompile_headers(tessel-${name} <gtest/gtest.h> <gmock/gmock.h>)
+    add_dependencies(tessel-tests tessel-${name})
+    add_test(NAME ${name} COMMAND tessel-${name})
+  endif()
+endfunction()
+
+tessel_add_test_program(unit ${unit_sources})
+tessel_add_test_program(conformance ${conformance_sources})
+if(TARGET tessel-conformance AND TESSEL_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_test(NAME conformance-avx2 COMMAND tessel-conformance)
+  set_tests_properties(conformance-avx2 PROPERTIES ENVIRONMENT TESSEL_CPU_ISA=avx2)
+endif()
+
+file(GLOB compile_fail_project CONFIGURE_DEPENDS compile_fail/CMakeLists.txt)
+if(compile_fail_project)
+  add_subdirectory(compile_fail)
+endif()
+
+file(GLOB accuracy_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/accuracy/*.cpp)
+if(accuracy_sources)
+  add_executable(tessel-accuracy ${accuracy_sources})
+  target_link_libraries(tessel-accuracy PRIVATE
+    tessel-test-settings $<TARGET_NAME_IF_EXISTS:tessel-test-support>)
+endif()
