@@ -194,7 +194,8 @@ def print_format(form: Format) -> None:
         print_array(name, pieces(value, count, form))
     print("// The bits of 2 / pi, after one word for its integer part.")
     words = ", ".join(two_over_pi_words(form))
-    print(f"static constexpr auto two_over_pi = std::to_array<std::uint{form.width}_t>({{{words}}});\n")
+    word = f"std::uint{form.width}_t"
+    print(f"static constexpr auto two_over_pi = std::to_array<{word}>({{{words}}});\n")
     for name, setting in error_function_settings(form).items():
         print(f"static constexpr int {name} = {setting};")
     print()

@@ -31,7 +31,7 @@ inline constexpr int digits = std::numeric_limits<T>::digits;
 template <Real T>
 inline constexpr Word<T> fraction_bits = digits<T> - 1;
 template <Real T>
-inline constexpr Word<T> fraction_mask = (Word<T>{1} << fraction_bits<T>)-1;
+inline constexpr Word<T> fraction_mask = ~Word<T>{0} >> (word_bits<T> - fraction_bits<T>);
 template <Real T>
 inline constexpr Word<T> sign_mask = Word<T>{1} << (word_bits<T> - 1);
 template <Real T>

@@ -42,7 +42,7 @@ Val<T> decimal_log(const Split<T>& x) {
   using C = Coefficients<T>;
   const Tail<T> tail = tail_of_log(x.fraction);
   // An infinite exponent must not meet itself with the other sign.
-  const Val<T> finite = select(abs(x.exponent) < infinity<T>, x.exponent, T{0});
+  const Val<T> finite = select(isfinite(x.exponent), x.exponent, T{0});
   const Val<T> lows = fma(finite, C::log10_2[1], x.fraction * C::log10_e[1]);
   const Val<T> small = fma(tail.factor * tail.slope, C::log10_e[0], lows);
   return fma(x.exponent, C::log10_2[0], fma(x.fraction, C::log10_e[0], small));

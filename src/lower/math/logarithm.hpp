@@ -19,7 +19,7 @@ template <Real T>
 Split<T> split_normal(const Val<T>& x) {
   constexpr Word<T> lowest = host_bits(std::numbers::sqrt2_v<T> / 2);
   const Val<Word<T>> above = bits_of(x) - lowest;
-  const Val<T> fraction = bit_cast<T>((above & fraction_mask<T>)+lowest) - T{1};
+  const Val<T> fraction = bit_cast<T>(lowest + (above & fraction_mask<T>)) - T{1};
   if constexpr (is_single<T>) {
     return {cast<float>(bit_cast<std::int32_t>(above) >> (digits<T> - 1)), fraction};
   } else {

@@ -78,8 +78,8 @@ Val<T> positive_power(const Machine& machine, const Val<T>& x, const Val<T>& y) 
 template <Real T>
 Val<T> power(const Machine& machine, const Val<T>& x, const Val<T>& y) {
   Val<T> result = positive_power<T>(machine, abs(x), y);
-  If (!((x > T{0}) & (x < infinity<T>)&(abs(y) < infinity<T>)))
-    result = special_power(x, y, result);
+  const Bool ordinary = (x > T{0}) & isfinite(x) & isfinite(y);
+  If (!ordinary) result = special_power(x, y, result);
   return result;
 }
 
@@ -129,7 +129,7 @@ Val<T> cube_root(const Machine& machine, const Val<T>& x) {
   const Val<T> residual = fma(fma(-rough, rough, square), rough, fma(-square, rough, w));
   const Val<T> root = fma(residual, y_squared * C::third[0], rough);
   const Val<T> result = copysign(root * from_exponent_field<T>(n.low_bits), x);
-  return select((abs(parts.exponent) < infinity<T>)&(x != T{0}), result, x);
+  return select(isfinite(parts.exponent) & (x != T{0}), result, x);
 }
 
 template <Real T>

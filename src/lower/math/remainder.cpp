@@ -28,7 +28,7 @@ Val<T> modulo(const Val<T>& a, const Val<T>& b) {
     // Long division, by b moved up to just within short_modulo's reach of what is left.
     const Val<T> normal = select(b < min_normal<T>, limit, b);
     const Val<Word<T>> fraction = bits_of(normal) & fraction_mask<T>;
-    rest = select((a < infinity<T>)&(b > T{0}), a, not_a_number<T>);
+    rest = select(isfinite(a) & (b > T{0}), a, not_a_number<T>);
     While (rest >= limit) {
       const Val<T> aligned = bit_cast<T>((bits_of(rest) & ~fraction_mask<T>) | fraction);
       rest = short_modulo<T>(rest, aligned * two_to<T>(2 - digits<T>));

@@ -22,8 +22,9 @@ std::array<Val<Word<T>>, 2> quarter_turns(const Val<T>& a) {
   constexpr W width = word_bits<T>;
   const Constant<W> two_over_pi(Coefficients<T>::two_over_pi);
   const Val<W> mantissa = (bits_of(a) & fraction_mask<T>) | (fraction_mask<T> + 1);
-  const Val<W> skipped =
-      (bits_of(a) >> fraction_bits<T>)-(W{bias<T>} + fraction_bits<T> + 2 - width);
+  constexpr W unskipped_field = W{bias<T>} + fraction_bits<T> + 2 - width;
+  const Val<W> field = bits_of(a) >> fraction_bits<T>;
+  const Val<W> skipped = field - unskipped_field;
   const U32 first = cast<std::uint32_t>(skipped / width);
   const Val<W> shift = skipped % width;
   const auto window = [&](unsigned i) -> Val<W> {

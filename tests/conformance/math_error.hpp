@@ -1,0 +1,83 @@
+// Measures a kernel's error, in units in the last place (ULPs) of the true result.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <limits>
+#include <tessel/tessel.hpp>
+#include <vector>
+
+#include "math_arguments.hpp"
+
+namespace tessel::test {
+
+static_assert(std::numeric_limits<long double>::digits >= 64, "references need more than an f64");
+
+/// A binary floating-point format. Its normal numbers have exponents from 1 - bias to bias.
+struct FloatFormat {
+  int digits;
+  int bias;
+
+  long double ulp(long double x) const {
+    return std::ldexp(1.0L, std::max(std::ilogb(x), 1 - bias) - (digits - 1));
+  }
+
+  /// Infinity counts as the number after the largest.
+  long double saturate(long double x) const {
+    const long double beyond = std::ldexp(1.0L, bias + 1);
+    return std::clamp(x, -beyond, beyond);
+  }
+};
+
+template <std::floating_point T>
+inline constexpr FloatFormat format_of{std::numeric_limits<T>::digits,
+                                       std::numeric_limits<T>::max_exponent - 1};
+
+/// The error of `actual`. It is infinite for a wrong sign, and wherever the true result is NaN,
+/// infinite or zero and `actual` is not. With `exact`, it is counted from the nearest float.
+inline double ulp_error(long double actual, long double expected, FloatFormat format, bool exact) {
+  constexpr double wrong = std::numeric_limits<double>::infinity();
+  if (std::isnan(actual) || std::isnan(expected)) {
+    return std::isnan(actual) && std::isnan(expected) ? 0 : wrong;
+  }
+  if (std::signbit(actual) != std::signbit(expected)) return wrong;
+  if (expected == 0 || std::isinf(expected)) return actual == expected ? 0 : wrong;
+  const long double ulp = format.ulp(format.saturate(expected));
+  const long double target = format.saturate(expected) / ulp;
+  return static_cast<double>(
+      std::abs(format.saturate(actual) / ulp - (exact ? std::rint(target) : target)));
+}
+
+struct WorstCase {
+  double ulps = 0;
+  double x = 0;
+  double y = 0;
+  double actual = 0;
+  long double expected = 0;
+};
+
+template <std::floating_point T>
+std::vector<T> evaluate(Device& device, MathKernel<T> kernel, const Arguments<T>& arguments,
+                        Math math) {
+  Buffer<T> x = device.upload(arguments.x);
+  Buffer<T> y = device.upload(arguments.y);
+  Buffer<T> out = device.alloc<T>(arguments.x.size());
+  device.launch(kernel, Grid::cover(static_cast<unsigned>(arguments.x.size())), math, x, y, out);
+  return out.read();
+}
+
+template <std::floating_point T>
+WorstCase worst_case(const MathFunction& function, const Arguments<T>& arguments,
+                     const std::vector<T>& results, FloatFormat format = format_of<T>) {
+  WorstCase worst;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const long double expected = function.reference(arguments.x[i], arguments.y[i]);
+    const double ulps = ulp_error(results[i], expected, format, function.f32_bound == 0);
+    if (ulps > worst.ulps) worst = {ulps, arguments.x[i], arguments.y[i], results[i], expected};
+  }
+  return worst;
+}
+
+}  // namespace tessel::test
