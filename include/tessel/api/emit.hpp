@@ -1,0 +1,49 @@
+// A kernel's code as text, with no device.
+#pragma once
+
+#include <string>
+
+#include <tessel/runtime/call.hpp>
+#include <tessel/runtime/grid.hpp>
+
+namespace tessel {
+
+/// A form of code, and the machine that it is for.
+class Target {
+ public:
+  /// Tessel's own IR, optimised but not yet fitted to a machine. Warps have 32 lanes.
+  static Target ir() { return {Form::ir, Isa::avx2, 0}; }
+  /// LLVM IR for a CPU.
+  static Target llvm(Isa isa) { return {Form::llvm, isa, 0}; }
+  /// Assembly for a CPU.
+  static Target assembly(Isa isa) { return {Form::assembly, isa, 0}; }
+  /// PTX for a compute capability: 90 means sm_90.
+  static Target ptx(unsigned capability = 75) { return {Form::ptx, Isa::avx2, capability}; }
+
+  /// The code of a call; `emit` is the way to ask for it.
+  std::string code(const detail::Call& call, const Grid& grid) const;
+
+ private:
+  enum class Form : std::uint8_t { ir, llvm, assembly, ptx };
+
+  Target(Form form, Isa isa, unsigned capability)
+      : form_(form), isa_(isa), capability_(capability) {}
+
+  Form form_;
+  Isa isa_;
+  unsigned capability_;
+};
+
+/// The code that a launch with these arguments would run. The buffers may be of any device.
+///
+/// A `Placeholder{}` may stand for any value, slice or tensor. The code then holds for any number
+/// of blocks and any such arguments, if buffers are aligned to 16 bytes, lie apart and are under
+/// 2 GB. It keeps the bounds checks that only a launch's real sizes would have removed.
+template <detail::Any Kernel, detail::Any... A>
+std::string emit(const Target& target, const Kernel& kernel, const Grid& grid,
+                 const A&... arguments) {
+  return detail::with_call(
+      kernel, [&](const detail::Call& call) { return target.code(call, grid); }, arguments...);
+}
+
+}  // namespace tessel

@@ -1,0 +1,198 @@
+// The operators of C++ on device values, with `select` and `cond`.
+#pragma once
+
+#include <tessel/lang/val.hpp>
+
+namespace tessel {
+namespace detail {
+
+/// `&`, `|` and `^` keep two booleans boolean.
+template <Number A, Number B>
+inline constexpr Kind bitwise_kind =
+    merged_kind<A, B> == Kind::boolean ? Kind::boolean : arithmetic_kind<A, B>;
+
+template <Number A, Number B>
+inline constexpr Kind shift_kind = promoted(type_of<A>.kind);
+
+/// A device value as a condition. Making one marks the place in the trace where it is known.
+class Test {
+ public:
+  template <Element T>
+  Test(const Val<T>& value, SourceLocation where = SourceLocation::current())
+      : handle_(declare(Kind::boolean, value, where)) {}
+
+  Handle handle() const { return handle_; }
+
+ private:
+  Handle handle_;
+};
+
+/// What the comma operator gives, so that an index can refuse `t[y, x]`.
+template <Element T>
+struct AfterComma : Val<T> {
+  using Val<T>::Val;
+};
+
+/// Moves what was traced since `left` under the condition that `left` does not decide the result.
+Handle short_circuit(Handle left, const Operand& right, bool deciding);
+Handle select(Kind kind, const Operand& condition, const Operand& a, const Operand& b);
+/// Moves what was traced for each arm under its condition. `mark` is a default argument, so that a
+/// compiler which evaluates arguments from the right marks where the first arm began.
+Handle choose(Kind kind, Handle condition, const Operand& a, const Operand& b, Handle mark);
+Handle mark();
+
+}  // namespace detail
+
+#define TESSEL_DETAIL_BINARY(symbol, constraint, kind, ...)                                     \
+  template <constraint A, constraint B>                                                         \
+    requires detail::Traced<A, B>                                                               \
+  auto operator symbol(const A& a, const B& b) {                                                \
+    using enum detail::Op;                                                                      \
+    return detail::compute<detail::kind<A, B>>({__VA_ARGS__}, a, b);                            \
+  }                                                                                             \
+  template <Element T, constraint B>                                                            \
+  Val<T>& operator symbol##=(Val<T>& a, const B& b) {                                           \
+    return a = a symbol b;                                                                      \
+  }
+TESSEL_DETAIL_BINARY(+, Number, arithmetic_kind, add, add, fadd)
+TESSEL_DETAIL_BINARY(-, Number, arithmetic_kind, sub, sub, fsub)
+TESSEL_DETAIL_BINARY(*, Number, arithmetic_kind, mul, mul, fmul)
+TESSEL_DETAIL_BINARY(/, Number, arithmetic_kind, udiv, sdiv, fdiv)
+TESSEL_DETAIL_BINARY(%, detail::Whole, arithmetic_kind, urem, srem, srem)
+TESSEL_DETAIL_BINARY(&, detail::Whole, bitwise_kind, bit_and)
+TESSEL_DETAIL_BINARY(|, detail::Whole, bitwise_kind, bit_or)
+TESSEL_DETAIL_BINARY(^, detail::Whole, bitwise_kind, bit_xor)
+TESSEL_DETAIL_BINARY(<<, detail::Whole, shift_kind, shl)
+TESSEL_DETAIL_BINARY(>>, detail::Whole, shift_kind, lshr, ashr, ashr)
+#undef TESSEL_DETAIL_BINARY
+
+#define TESSEL_DETAIL_COMPARISON(symbol, first, second, ...)                               \
+  template <Number A, Number B>                                                            \
+    requires detail::Traced<A, B>                                                          \
+  Bool operator symbol(const A& a, const B& b) {                                           \
+    using enum detail::Op;                                                                 \
+    return Bool(detail::apply({__VA_ARGS__}, detail::arithmetic_kind<A, B>, first, second)); \
+  }
+TESSEL_DETAIL_COMPARISON(==, a, b, eq, eq, feq)
+TESSEL_DETAIL_COMPARISON(!=, a, b, ne, ne, fne)
+TESSEL_DETAIL_COMPARISON(<, a, b, ult, slt, flt)
+TESSEL_DETAIL_COMPARISON(<=, a, b, ule, sle, fle)
+TESSEL_DETAIL_COMPARISON(>, b, a, ult, slt, flt)
+TESSEL_DETAIL_COMPARISON(>=, b, a, ule, sle, fle)
+#undef TESSEL_DETAIL_COMPARISON
+
+template <Element T>
+auto operator+(const Val<T>& a) {
+  return detail::ValOf<detail::promoted(detail::kind_of<T>)>(a, SourceLocation{});
+}
+
+template <Element T>
+auto operator-(const Val<T>& a) {
+  if constexpr (FloatElement<T>) {
+    return detail::compute<detail::kind_of<T>>(detail::Op::fneg, a);
+  } else {
+    return 0 - a;
+  }
+}
+
+template <std::integral T>
+auto operator~(const Val<T>& a) {
+  return a ^ -1;
+}
+
+template <Element T>
+Bool operator!(const Val<T>& a) {
+  return detail::compute<detail::Kind::boolean>(detail::Op::bit_xor, a, true);
+}
+
+template <Element T>
+Val<T>& operator++(Val<T>& a) {
+  return a += 1;
+}
+
+template <Element T>
+Val<T>& operator--(Val<T>& a) {
+  return a -= 1;
+}
+
+template <Element T>
+Val<T> operator++(Val<T>& a, int) {
+  Val<T> before(a, SourceLocation{});
+  a = before + 1;
+  return Val<T>(before.handle());
+}
+
+template <Element T>
+Val<T> operator--(Val<T>& a, int) {
+  Val<T> before(a, SourceLocation{});
+  a = before - 1;
+  return Val<T>(before.handle());
+}
+
+/// `&&` and `||` evaluate their right side only where the left does not decide.
+template <Number B>
+Bool operator&&(detail::Test a, const B& b) {
+  return Bool(detail::short_circuit(a.handle(), b, false));
+}
+
+template <Number B>
+Bool operator||(detail::Test a, const B& b) {
+  return Bool(detail::short_circuit(a.handle(), b, true));
+}
+
+#define TESSEL_DETAIL_HOST_ON_THE_LEFT(symbol)                                                  \
+  template <detail::OnHost A, Element T>                                                        \
+  Bool operator symbol(A, const Val<T>&) {                                                      \
+    static_assert(detail::refused<A>,                                                           \
+                  "a host value on the left of && or || cannot keep a device value on the "     \
+                  "right from being traced; test it with a native if, or write Bool(flag)");    \
+    return {};                                                                                  \
+  }
+TESSEL_DETAIL_HOST_ON_THE_LEFT(&&)
+TESSEL_DETAIL_HOST_ON_THE_LEFT(||)
+#undef TESSEL_DETAIL_HOST_ON_THE_LEFT
+
+template <Number A, Number B>
+  requires detail::Traced<A, B>
+auto operator,(const A&, const B& b) {
+  constexpr detail::Kind kind = detail::type_of<B>.kind;
+  return detail::AfterComma<typename detail::KindType<kind>::Type>(detail::declare(kind, b));
+}
+
+/// `a` where `condition` holds, else `b`. Both are evaluated.
+template <Number C, Number A, Number B>
+auto select(const C& condition, const A& a, const B& b) {
+  constexpr detail::Kind kind = detail::merged_kind<A, B>;
+  return detail::ValOf<kind>(detail::select(kind, condition, a, b));
+}
+
+/// `a` where `condition` holds, else `b`. Only the chosen one is evaluated.
+template <Element A, Element B>
+auto cond(detail::Test condition, detail::Arm<A> a, detail::Arm<B> b,
+          detail::Handle mark = detail::mark()) {
+  constexpr detail::Kind kind = detail::merged_kind<Val<A>, Val<B>>;
+  return detail::ValOf<kind>(detail::choose(kind, condition.handle(),
+                                            {detail::kind_of<A>, a.handle()},
+                                            {detail::kind_of<B>, b.handle()}, mark));
+}
+
+template <Element A, detail::OnHost B>
+auto cond(detail::Test condition, detail::Arm<A> a, B b, detail::Handle mark = detail::mark()) {
+  constexpr detail::Kind kind = detail::merged_kind<Val<A>, B>;
+  return detail::ValOf<kind>(
+      detail::choose(kind, condition.handle(), {detail::kind_of<A>, a.handle()}, b, mark));
+}
+
+template <detail::OnHost A, Element B>
+auto cond(detail::Test condition, A a, detail::Arm<B> b, detail::Handle mark = detail::mark()) {
+  constexpr detail::Kind kind = detail::merged_kind<A, Val<B>>;
+  return detail::ValOf<kind>(
+      detail::choose(kind, condition.handle(), a, {detail::kind_of<B>, b.handle()}, mark));
+}
+
+template <detail::OnHost A, detail::OnHost B>
+auto cond(detail::Test condition, A a, B b) {
+  return select(Bool(condition.handle()), a, b);
+}
+
+}  // namespace tessel

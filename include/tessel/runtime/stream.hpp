@@ -1,0 +1,57 @@
+// Queues of launches, and the events that order and time them.
+#pragma once
+
+#include <memory>
+
+#include <tessel/runtime/call.hpp>
+#include <tessel/runtime/grid.hpp>
+
+namespace tessel {
+namespace runtime {
+class EventState;
+class StreamState;
+}  // namespace runtime
+
+/// A point in a stream, made by `Stream::record`.
+class Event {
+ public:
+  explicit Event(std::shared_ptr<runtime::EventState> state) : state_(std::move(state)) {}
+
+  /// Whether the stream has reached this point.
+  bool done() const;
+  /// Waits until it has. Errors of kernels are left for the next `read()` or `sync()`.
+  void wait() const;
+  /// Waits for both events, and gives the time on the device from `start` to this one.
+  double seconds_since(const Event& start) const;
+
+ private:
+  friend class Stream;
+  std::shared_ptr<runtime::EventState> state_;
+};
+
+/// Runs its launches in order, and perhaps alongside those of other streams. Copies refer to the
+/// same stream, and any thread may use it.
+class Stream {
+ public:
+  explicit Stream(std::shared_ptr<runtime::StreamState> state) : state_(std::move(state)) {}
+
+  /// Queues a kernel, compiling it first if it is new, and returns without waiting for it.
+  template <detail::Any Kernel, detail::Any... A>
+  void launch(const Kernel& kernel, const Grid& grid, const A&... arguments) const {
+    detail::with_call(kernel, [&](const detail::Call& call) { submit(call, grid); }, arguments...);
+  }
+
+  /// Marks the point after all that has been queued.
+  Event record() const;
+  /// Makes later launches wait for an event of the same device.
+  void wait(const Event& event) const;
+  /// Waits for all that has been queued, and throws what went wrong in it.
+  void sync() const;
+
+ private:
+  void submit(const detail::Call& call, const Grid& grid) const;
+
+  std::shared_ptr<runtime::StreamState> state_;
+};
+
+}  // namespace tessel
