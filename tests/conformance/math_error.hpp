@@ -64,7 +64,7 @@ std::vector<T> evaluate(Device& device, MathKernel<T> kernel, const Arguments<T>
   Buffer<T> x = device.upload(arguments.x);
   Buffer<T> y = device.upload(arguments.y);
   Buffer<T> out = device.alloc<T>(arguments.x.size());
-  device.launch(kernel, Grid::cover(static_cast<unsigned>(arguments.x.size())), math, x, y, out);
+  device.launch(kernel, Grid::cover(arguments.x.size()).with(math), x, y, out);
   return out.read();
 }
 
