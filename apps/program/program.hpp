@@ -1,0 +1,15 @@
+// What all of Tessel's programs do alike: --help, --version, errors and exit statuses.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace program {
+
+/// The statuses with which a program ends.
+enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
+
+/// Lets `describe` add options and callbacks, parses the command line, which runs the callbacks,
+/// and gives the exit status. A callback fails by throwing.
+int run(const char* name, void (*describe)(CLI::App&), int argc, char** argv);
+
+}  // namespace program

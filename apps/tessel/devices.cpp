@@ -1,0 +1,56 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include <tessel/tessel.hpp>
+
+#include "commands.hpp"
+
+namespace commands {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const tessel::DeviceInfo& device) {
+  const tessel::Features& features = device.features;
+  return {{"name", device.name},
+          {"description", device.description},
+          {"features",
+           {{"warp_size", features.warp_size},
+            {"processor_count", features.processor_count},
+            {"max_block_threads", features.max_block_threads},
+            {"max_block_extent", features.max_block_extent},
+            {"max_grid_extent", features.max_grid_extent},
+            {"max_shared_bytes", features.max_shared_bytes},
+            {"max_private_bytes", features.max_private_bytes},
+            {"memory_bytes", features.memory_bytes},
+            {"float64", features.float64},
+            {"forward_progress", features.forward_progress}}}};
+}
+
+void print_json(const std::vector<tessel::DeviceInfo>& devices) {
+  Json list = Json::array();
+  for (const tessel::DeviceInfo& device : devices) list.push_back(to_json(device));
+  std::cout << list.dump(2) << '\n';
+}
+
+void print_text(const std::vector<tessel::DeviceInfo>& devices) {
+  if (devices.empty()) std::cout << "This build of Tessel finds no device here.\n";
+  for (const auto& [name, description, features] : devices) {
+    std::cout << name << "  " << description << "\n  " << features.processor_count
+              << " processors, warps of " << features.warp_size << ", "
+              << (features.memory_bytes >> 20) << " MiB of memory; a block has up to "
+              << features.max_block_threads << " threads and " << (features.max_shared_bytes >> 10)
+              << " KiB shared\n";
+  }
+}
+
+}  // namespace
+
+void add_devices(CLI::App& app) {
+  CLI::App* command = app.add_subcommand("devices", "List the devices, fastest first");
+  const CLI::Option* json =
+      command->add_flag("--json")->description("Print JSON, with all features");
+  command->callback([json] { (*json ? print_json : print_text)(tessel::Device::list()); });
+}
+
+}  // namespace commands
