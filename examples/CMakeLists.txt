@@ -1,0 +1,25 @@
+# The programs that check themselves and take no arguments.
+file(GLOB lesson_sources CONFIGURE_DEPENDS lessons/*.cpp)
+foreach(source readme.cpp ${lesson_sources})
+  cmake_path(GET source STEM name)
+  string(REPLACE "_" "-" name tessel-example-${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tessel::tessel)
+  set_property(GLOBAL APPEND PROPERTY TESSEL_SELF_CHECKING_EXAMPLES ${name})
+endforeach()
+
+find_path(TESSEL_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+add_library(tessel-image STATIC image/save.cpp image/stb.cpp)
+target_include_directories(tessel-image SYSTEM PUBLIC ${TESSEL_STB_INCLUDE_DIR})
+set_source_files_properties(image/stb.cpp PROPERTIES COMPILE_OPTIONS -w)
+
+add_executable(tessel-demo demo.cpp)
+target_link_libraries(tessel-demo PRIVATE tessel-program tessel-image)
+# Its plain C++ must round as it is written.
+target_compile_options(tessel-demo PRIVATE -ffp-contract=off)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
+add_executable(tessel-filter filter.cpp image/load.cpp)
+target_link_libraries(tessel-filter PRIVATE tessel-program tessel-image
+  $<IF:$<BOOL:${TESSEL_STATIC_DEPENDENCIES}>,-l:libexif.a,PkgConfig::EXIF>)
