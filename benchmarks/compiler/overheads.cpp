@@ -1,0 +1,201 @@
+// The costs around a kernel: launching it, compiling it, and compiling the program that holds it.
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
+#include "compiler/kernels.hpp"
+#include "compiler/peers/peers.hpp"
+#include "compiler/suite.hpp"
+#include "compiler/tiles.hpp"
+#include "process.hpp"
+
+namespace bench {
+namespace {
+
+using namespace tessel;
+
+constexpr int process_rounds = 5;
+constexpr unsigned first_launch_values = 1U << 16;
+
+void store_ids(Slice<std::uint32_t> out) { out[global_id()] = global_id(); }
+
+// Each round has 25 loads, stores, operators, branches and loops, and needs the one before it.
+void long_kernel(Slice<const float> in, Slice<float> out, U32 count, unsigned operations) {
+  constexpr unsigned operations_per_round = 25;
+  U32 i = global_id();
+  U32 hash = i;
+  F32 x = 0;
+  F32 y = 1;
+  for (unsigned round = 0; round < operations / operations_per_round; ++round) {
+    hash = (hash ^ (hash >> 7)) * 0x9e3779b1U + round;
+    x = x * 0.5f + in[i + round];
+    If (x > y) {
+      y = min(y + x, in[hash & 1023]);
+    } else {
+      x = abs(x - y);
+    }
+    For (k, 0, count) y = y * x + cast<float>(k);
+    out[i + round] = x * y - 1;
+  }
+}
+
+void probe_first_launch(const std::string& device_name) {
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  std::optional<Device> device;
+  const double opening = seconds_of([&] { device = Device::open(device_name); });
+  const Buffer<float> in = device->upload(std::vector<float>(first_launch_values, 1));
+  const Buffer<float> out = device->alloc_uninitialized<float>(first_launch_values);
+  const unsigned run = (machine_of(device_name) == Machine::cpu ? cpu_tiles : gpu_tiles).run;
+  const double launching = seconds_of([&] {
+    device->launch(gelu, Grid::cover(first_launch_values / run), in, out, run);
+    device->sync();
+  });
+  constexpr float gelu_of_one = 0.8413447f;
+  if (!(std::abs(out.read().back() - gelu_of_one) < 1e-5f)) {
+    throw std::runtime_error("the first launch gives a wrong result");
+  }
+  fmt::print("{} {}\n", launching, opening);
+}
+
+void probe_pocl_first_launch() {
+  setenv("POCL_KERNEL_CACHE", "0", 1);
+  unless_unavailable("PoCL in first-launch",
+                     [] { fmt::print("{}\n", pocl_first_launch(first_launch_values)); });
+}
+
+void probe_trace(unsigned operations) {
+  const auto trace = [](unsigned count) {
+    const Placeholder any;
+    emit(Target::ir(), long_kernel, Grid{.threads = {256}}, any, any, any, count);
+  };
+  trace(100);  // brings in the compiler's code, which would count as memory
+  const double before = peak_resident_bytes();
+  const double seconds = seconds_of([&] { trace(operations); });
+  fmt::print("{} {}\n", seconds, peak_resident_bytes() - before);
+}
+
+// The numbers that a probe has printed, over several runs.
+class Samples {
+ public:
+  Samples(const std::string& probe, const std::string& argument)
+      : command_{"/proc/self/exe", "--probe", probe, argument} {}
+
+  // Runs the probe once more. Returns false if it had nothing to measure.
+  bool take() {
+    std::istringstream output(output_of(command_));
+    std::size_t column = 0;
+    for (double value = 0; output >> value;) columns_.at(column++).push_back(value);
+    return column > 0;
+  }
+
+  double median_of(std::size_t column) const { return median(columns_.at(column)); }
+
+ private:
+  std::vector<std::string> command_;
+  std::array<std::vector<double>, 2> columns_;
+};
+
+}  // namespace
+
+void run_probe(const std::string& probe, const std::string& argument) {
+  if (probe == "first-launch") return probe_first_launch(argument);
+  if (probe == "pocl-first-launch") return probe_pocl_first_launch();
+  if (probe == "trace") return probe_trace(static_cast<unsigned>(std::stoul(argument)));
+  throw std::runtime_error("there is no probe named " + probe);
+}
+
+Row measure_cached_launch(const Device& device) {
+  // Each side does what its peer does: a GPU queues one warp, and a CPU gives every core a block
+  // and waits for them.
+  const bool on_gpu = machine_of(device.name()) == Machine::gpu;
+  const unsigned blocks = on_gpu ? 1 : device.features().processor_count;
+  const unsigned threads = device.features().warp_size;
+  const auto out = device.alloc<std::uint32_t>(blocks * threads);
+  const auto launch = [&] {
+    device.launch(store_ids, Grid{.blocks = {blocks}, .threads = {threads}}, out);
+    if (!on_gpu) device.sync();
+  };
+  launch();
+  if (out.read().back() != out.size() - 1) throw std::runtime_error("the launch did not run");
+
+  Row row{.name = "cached-launch"};
+  std::vector<Job> jobs = {{launch, [&] { device.sync(); }}};
+  const std::string peer = on_gpu ? "cuLaunchKernel" : "empty OpenMP region";
+  unless_unavailable(peer, [&] {
+    if (on_gpu) share_gpu_with_peers(device);
+    jobs.push_back(on_gpu ? cuda_bare_launch() : openmp_empty_region());
+  });
+  const std::vector<double> seconds = time_interleaved(jobs);
+  row.seconds = seconds[0];
+  if (seconds.size() > 1) row.peers.push_back({peer, seconds[1]});
+
+  constexpr int counted_launches = 1000;
+  const std::size_t before = allocation_count();
+  for (int i = 0; i < counted_launches; ++i) launch();
+  const auto allocations = static_cast<double>(allocation_count() - before);
+  device.sync();
+  row.details.push_back({"allocations_per_launch", allocations / counted_launches});
+  return row;
+}
+
+Row measure_first_launch(const Device& device) {
+  Samples own("first-launch", device.name());
+  Samples pocl("pocl-first-launch", device.name());
+  bool with_pocl = machine_of(device.name()) == Machine::cpu;
+  for (int round = 0; round < process_rounds; ++round) {
+    own.take();
+    with_pocl = with_pocl && pocl.take();
+  }
+  Row row{.name = "first-launch", .seconds = own.median_of(0)};
+  if (with_pocl) row.peers.push_back({"PoCL", pocl.median_of(0)});
+  row.details.push_back({"device_open_seconds", own.median_of(1)});
+  return row;
+}
+
+Row measure_trace_scaling(const Device& /*device*/) {
+  Samples small("trace", "10000");
+  Samples large("trace", "100000");
+  for (int round = 0; round < process_rounds; ++round) {
+    small.take();
+    large.take();
+  }
+  return {.name = "trace-scaling",
+          .seconds = large.median_of(0),
+          .peers = {{"a tenth of the operations", small.median_of(0)}},
+          .details = {{"time_ratio", large.median_of(0) / small.median_of(0)},
+                      {"memory_ratio", large.median_of(1) / small.median_of(1)},
+                      {"peak_bytes", large.median_of(1)},
+                      {"peer_peak_bytes", small.median_of(1)}}};
+}
+
+Row measure_compile_time(const Device& /*device*/) {
+  const std::filesystem::path root = BENCH_SOURCE_DIR;
+  const std::array sources = {root / "examples/readme.cpp",
+                              root / "benchmarks/compiler/peers/five_headers.cpp"};
+  if (!std::filesystem::exists(BENCH_COMPILER) || !std::filesystem::exists(sources[0])) {
+    throw Unavailable("it needs the compiler and the sources from which this program was built");
+  }
+  const auto time_both = [&](const char* level) {
+    std::array<std::vector<double>, 2> samples;
+    for (int round = 0; round < process_rounds; ++round) {
+      for (std::size_t i = 0; i < sources.size(); ++i) {
+        samples[i].push_back(seconds_of([&] {
+          output_of({BENCH_COMPILER, "-std=c++20", level, "-I", root / "include", "-c", sources[i],
+                     "-o", "/dev/null"});
+        }));
+      }
+    }
+    return std::pair(median(samples[0]), median(samples[1]));
+  };
+  const auto [example, headers] = time_both("-O2");
+  const auto [plain_example, plain_headers] = time_both("-O0");
+  return {.name = "compile-time",
+          .seconds = example,
+          .peers = {{"five standard headers", headers}},
+          .details = {{"time_ratio", example / headers},
+                      {"time_ratio_unoptimised", plain_example / plain_headers}}};
+}
+
+}  // namespace bench

@@ -1,0 +1,67 @@
+# Adds each peer whose compiler is found to tessel-bench, and sets with_<PEER> for it.
+
+set(peers ${CMAKE_CURRENT_SOURCE_DIR}/compiler/peers)
+set(constants ${CMAKE_CURRENT_SOURCE_DIR}/compiler/constants.h)
+
+if(TESSEL_CPU)
+  find_package(OpenMP QUIET)
+  find_package(OpenCL QUIET)
+  find_path(TESSEL_OPENCL_HPP_DIR CL/opencl.hpp)
+  find_program(TESSEL_ISPC ispc PATHS /opt/ispc/bin)
+endif()
+if(TESSEL_CUDA)
+  find_package(CUDAToolkit 12.5 QUIET)
+endif()
+
+if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(with_OPENMP ON)
+  target_sources(tessel-bench PRIVATE ${peers}/openmp.cpp)
+  target_link_libraries(tessel-bench PRIVATE OpenMP::OpenMP_CXX)
+  # The last flags let it vectorise square roots and conditions; they change no result.
+  set(flags -O3 -march=native -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    list(APPEND flags -mprefer-vector-width=512)
+  endif()
+  set_source_files_properties(${peers}/openmp.cpp PROPERTIES COMPILE_OPTIONS "${flags}")
+endif()
+
+if(with_OPENMP AND TESSEL_ISPC)
+  set(with_ISPC ON)
+  # Left to itself, ISPC takes narrower vectors on a processor that is newer than it is.
+  include(CheckCXXSymbolExists)
+  set(CMAKE_REQUIRED_FLAGS -march=native)
+  check_cxx_symbol_exists(__AVX512BW__ "" TESSEL_HOST_HAS_AVX512)
+  unset(CMAKE_REQUIRED_FLAGS)
+  add_custom_command(OUTPUT ispc_kernels.o
+    COMMAND ${TESSEL_ISPC} -O3 --pic --wno-perf --opt=disable-assertions
+      --target=$<IF:$<BOOL:${TESSEL_HOST_HAS_AVX512}>,avx512skx-i32x16,host>
+      ${peers}/kernels.ispc -o ispc_kernels.o
+    DEPENDS ${peers}/kernels.ispc ${constants}
+    VERBATIM)
+  target_sources(tessel-bench PRIVATE ${peers}/ispc.cpp ispc_kernels.o)
+endif()
+
+if(OpenCL_FOUND AND TESSEL_OPENCL_HPP_DIR)
+  set(with_POCL ON)
+  file(READ ${constants} pocl_constants)
+  file(READ ${peers}/kernels.cl pocl_kernels)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${constants} ${peers}/kernels.cl)
+  configure_file(${peers}/pocl_source.hpp.in pocl_source.hpp @ONLY)
+  target_sources(tessel-bench PRIVATE ${peers}/pocl.cpp)
+  target_include_directories(tessel-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(tessel-bench PRIVATE OpenCL::OpenCL)
+endif()
+
+if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(with_NVCC ON)
+  set(TESSEL_NVCC_ARCHITECTURE sm_90 CACHE STRING "The GPU for which the nvcc peer is compiled")
+  add_custom_command(OUTPUT nvcc_kernels.o
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 -arch=${TESSEL_NVCC_ARCHITECTURE}
+      --default-stream per-thread -Xcompiler -fPIC -I${CMAKE_CURRENT_SOURCE_DIR}
+      -MD -MF nvcc_kernels.d -c ${peers}/nvcc.cu -o nvcc_kernels.o
+    DEPENDS ${peers}/nvcc.cu
+    DEPFILE nvcc_kernels.d
+    VERBATIM)
+  target_sources(tessel-bench PRIVATE nvcc_kernels.o)
+  target_link_libraries(tessel-bench PRIVATE CUDA::cudart_static)
+endif()

@@ -1,0 +1,54 @@
+#include "process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <stdexcept>
+#include <system_error>
+
+namespace bench {
+
+std::string output_of(std::vector<std::string> command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::system_category());
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+
+  std::string output;
+  std::array<char, 4096> block{};
+  for (ssize_t count = 0; (count = read(ends[0], block.data(), block.size())) > 0;) {
+    output.append(block.data(), static_cast<std::size_t>(count));
+  }
+  close(ends[0]);
+  if (error != 0) throw std::system_error(error, std::system_category(), command[0]);
+  int status = 0;
+  if (waitpid(child, &status, 0) != child || status != 0) {
+    throw std::runtime_error(command[0] + " failed");
+  }
+  return output;
+}
+
+// The peak that getrusage gives includes that of the parent process.
+double peak_resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (double kibibytes = 0; word == "VmHWM:" && status >> kibibytes) return 1024 * kibibytes;
+  }
+  throw std::runtime_error("/proc/self/status does not give VmHWM");
+}
+
+}  // namespace bench
