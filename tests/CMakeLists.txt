@@ -53,3 +53,5 @@ if(accuracy_sources)
   target_link_libraries(tessel-accuracy PRIVATE
     tessel-test-settings $<TARGET_NAME_IF_EXISTS:tessel-test-support>)
 endif()
+
+add_subdirectory(programs)

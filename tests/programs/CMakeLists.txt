@@ -1,0 +1,39 @@
+# The programs, run as a user runs them. Tests labelled slow belong to `make test-full`.
+
+function(tessel_has_pillow result python)
+  execute_process(COMMAND ${python} -c "import PIL" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(TESSEL_PYTHON python3 VALIDATOR tessel_has_pillow REQUIRED
+  DOC "A Python that has Pillow (on Debian, python3-pil)")
+
+# Runs NAME_test.py, which finds the programs in $TESSEL_BUILD/bin.
+function(tessel_add_script_test name)
+  add_test(NAME ${name} COMMAND ${TESSEL_PYTHON} -B -m unittest -v ${name}_test
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    TESSEL_BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
+  set_property(TEST ${name} PROPERTY LABELS ${ARGN})
+endfunction()
+
+if(TESSEL_PROGRAMS)
+  get_property(examples GLOBAL PROPERTY TESSEL_SELF_CHECKING_EXAMPLES)
+  foreach(example ${examples})
+    string(REPLACE tessel- "" name ${example})
+    add_test(NAME ${name} COMMAND ${example})
+  endforeach()
+  tessel_add_script_test(command_line)
+  tessel_add_script_test(demo)
+  tessel_add_script_test(filter)
+  tessel_add_script_test(packaging slow)
+  add_dependencies(tessel-tests ${examples} tessel-cli tessel-demo tessel-filter)
+endif()
+
+if(TESSEL_BENCHMARKS)
+  tessel_add_script_test(bench slow)
+endif()
+
+add_test(NAME conformance-long COMMAND tessel-conformance)
+set_tests_properties(conformance-long PROPERTIES ENVIRONMENT TESSEL_RANDOM_SEEDS=3000 LABELS slow)

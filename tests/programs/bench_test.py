@@ -1,0 +1,34 @@
+"""Checks what tessel-bench prints. It asserts no speed."""
+
+import json
+
+from program_case import ProgramCase
+
+
+class Bench(ProgramCase):
+    def test_every_case_is_right_and_reported(self):
+        result = self.program("tessel-bench", "--suite", "compiler", "--json")
+        rows = json.loads(result.stdout)
+        self.assertEqual(len(rows), 14, result.stderr)
+        for row in rows:
+            with self.subTest(row["case"]):
+                self.assertEqual(row["suite"], "compiler")
+                self.assertGreater(row["seconds"], 0)
+                self.assertEqual(row["peer_seconds"], min(row["peers"].values(), default=None))
+                self.assertEqual(row["peers"].get(row["peer"]), row["peer_seconds"])
+
+    def test_chosen_cases(self):
+        text = self.program("tessel-bench", "--case", "mandelbrot", "--case", "n-body").stdout
+        self.assertRegex(text, r"geometric mean [\d.]+x over 2 of 10 kernels")
+        self.assertNotIn("saxpy", text)
+
+    def test_emit(self):
+        for form, expected in {"llvm": "define ", "asm": "zmm", "ptx": ".target sm_90"}.items():
+            with self.subTest(form):
+                code = self.program("tessel-bench", "--case", "saxpy", "--emit", form).stdout
+                self.assertIn(expected, code)
+
+    def test_wrong_usage(self):
+        for arguments in ["--case none", "--emit ir", "--case first-launch --emit ir"]:
+            with self.subTest(arguments):
+                self.program("tessel-bench", *arguments.split(), status=2)
