@@ -1,0 +1,65 @@
+# A thin layer over CMakePresets.json. Each target first installs the Debian packages that it lacks.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+# More arguments for configuring, such as -DTESSEL_WERROR=ON.
+CMAKE_FLAGS ?=
+
+NEED = @tools/install_packages.sh
+CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
+WITHOUT_CHECKS = -DTESSEL_TESTS=OFF -DTESSEL_BENCHMARKS=OFF
+BUILD = cmake --build --preset default --parallel $(JOBS)
+SOURCES = find include src apps examples benchmarks tests tools \
+	\( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' \) -print0
+
+.PHONY: build demo test test-full bench install lint format clean
+.NOTPARALLEL:
+
+build:
+	$(NEED) build test
+	$(CONFIGURE)
+	$(BUILD)
+
+demo:
+	$(NEED) build
+	$(CONFIGURE) $(WITHOUT_CHECKS)
+	$(BUILD) --target tessel-demo
+	build/bin/tessel-demo build/demo.png
+
+test:
+	$(NEED) build test
+	$(CONFIGURE)
+	$(BUILD) --target tessel-tests
+	ctest --preset default --parallel $(JOBS)
+
+test-full: test build
+	ctest --preset slow
+	$(NEED) clang
+	cmake --preset clang --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build --preset clang --parallel $(JOBS)
+	ctest --preset clang --parallel $(JOBS)
+
+bench:
+	$(NEED) build test peers
+	$(CONFIGURE)
+	$(BUILD) --target tessel-bench
+	build/bin/tessel-bench
+
+install:
+	$(NEED) build
+	$(CONFIGURE) $(WITHOUT_CHECKS)
+	$(BUILD) --target tessel tessel-cli
+	cmake --install build --prefix "$(PREFIX)"
+
+lint:
+	$(NEED) build test peers format lint
+	$(SOURCES) | xargs -0 clang-format-19 --dry-run --Werror
+	$(CONFIGURE)
+	python3 tools/tidy.py --jobs $(JOBS) build
+
+format:
+	$(NEED) format
+	$(SOURCES) | xargs -0 clang-format-19 -i
+
+clean:
+	rm -rf build build-dev build-gpu build-clang

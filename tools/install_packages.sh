@@ -1,0 +1,43 @@
+#!/bin/sh
+# Installs the Debian packages of the named groups that are missing, saying so first.
+set -eu
+
+packages_of() {
+  case $1 in
+    build)
+      echo g++ make cmake ninja-build pkgconf llvm-19-dev libtbb-dev libfmt-dev libxxhash-dev \
+        libcli11-dev nlohmann-json3-dev libstb-dev libexif-dev ;;
+    test) echo libgtest-dev libgmock-dev python3 python3-pil ;;
+    peers) echo pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers ;;
+    clang) echo clang-19 ;;
+    format) echo clang-format-19 ;;
+    lint) echo clang-tidy-19 python3 ;;
+    speed) echo ccache mold ;;
+    *) echo "$0: there is no group of packages named '$1'" >&2; exit 2 ;;
+  esac
+}
+
+wanted=
+for group in "$@"; do wanted="$wanted $(packages_of "$group")"; done
+
+if ! command -v apt-get >/dev/null; then
+  echo "This system has no apt-get. It needs the equivalents of:$wanted" >&2
+  exit 0
+fi
+
+missing=
+for package in $wanted; do
+  dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+    missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+echo "Installing with apt-get, as root:$missing"
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+if [ -n "$as_root" ] && ! command -v sudo >/dev/null; then
+  echo "$0: error: there is no sudo; install these packages as root, then try again" >&2
+  exit 1
+fi
+$as_root apt-get update -q
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $missing
