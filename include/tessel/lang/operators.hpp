@@ -140,6 +140,17 @@ Bool operator||(detail::Test a, const B& b) {
   return Bool(detail::short_circuit(a.handle(), b, true));
 }
 
+// With a host `bool` on the right, the built-in operators would be preferred to the two above.
+template <Element T, std::same_as<bool> B>
+Bool operator&&(const Val<T>& a, B b) {
+  return tessel::operator&&(detail::Test(a, {}), b);
+}
+
+template <Element T, std::same_as<bool> B>
+Bool operator||(const Val<T>& a, B b) {
+  return tessel::operator||(detail::Test(a, {}), b);
+}
+
 #define TESSEL_DETAIL_HOST_ON_THE_LEFT(symbol)                                                  \
   template <detail::OnHost A, Element T>                                                        \
   Bool operator symbol(A, const Val<T>&) {                                                      \

@@ -25,10 +25,13 @@ struct Grid {
 
   /// What `cover` and the launch's errors need; no part of the public interface.
   struct Detail {
+    constexpr Detail(bool covers, SourceLocation at = SourceLocation::current())
+        : covering(covers), where(at) {}
+
     /// Whether `blocks` counts threads, and the device is to choose the block.
-    bool covering = false;
+    bool covering;
     SourceLocation where;
-  } detail = {false, SourceLocation::current()};
+  } detail = {false};
 
   /// Runs exactly one thread for each `global_id` below these extents, in blocks that suit the
   /// device.
