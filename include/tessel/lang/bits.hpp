@@ -73,7 +73,8 @@ Val<T> bit_floor(const Val<T>& x) {
 /// The least power of two that is at least `x`; 0 if that does not fit.
 template <detail::Bits T>
 Val<T> bit_ceil(const Val<T>& x) {
-  return cast<T>(select(detail::to_word(x) <= 1, 1, detail::to_word(bit_floor(cast<T>(x - 1))) * 2));
+  return cast<T>(
+      select(detail::to_word(x) <= 1, 1, detail::to_word(bit_floor(cast<T>(x - 1))) * 2));
 }
 
 template <detail::Bits T, detail::Whole N>

@@ -41,9 +41,8 @@ class ComptimeFloat {
   }
 
  private:
-  using Bits =
-      std::conditional_t<sizeof(F) == 2, std::uint16_t,
-                         std::conditional_t<sizeof(F) == 4, std::uint32_t, std::uint64_t>>;
+  using Bits = std::conditional_t<sizeof(F) == 2, std::uint16_t,
+                                  std::conditional_t<sizeof(F) == 4, std::uint32_t, std::uint64_t>>;
   Bits bits_;
 };
 

@@ -192,8 +192,9 @@ Result Returning(Body&& body, SourceLocation where = SourceLocation::current()) 
 
 #define TESSEL_DETAIL_PASTE(a, b) a##b
 #define TESSEL_DETAIL_GUARD(number) TESSEL_DETAIL_PASTE(tessel_guard_, number)
-#define TESSEL_DETAIL_IF(guard, ...) \
-  for (::tessel::IfGuard guard{(__VA_ARGS__)}; guard.next();) if (guard.in_first_arm())
+#define TESSEL_DETAIL_IF(guard, ...)                          \
+  for (::tessel::IfGuard guard{(__VA_ARGS__)}; guard.next();) \
+    if (guard.in_first_arm())
 #define TESSEL_DETAIL_WHILE(guard, ...) \
   for (::tessel::WhileGuard guard; guard.next() && guard.test((__VA_ARGS__));)
 
@@ -205,8 +206,8 @@ Result Returning(Body&& body, SourceLocation where = SourceLocation::current()) 
   for ([[maybe_unused]] const auto index : ::tessel::UnrollGuard(__VA_ARGS__))
 
 #ifndef TESSEL_NO_SHORT_MACROS
-#define If(...) TESSEL_IF(__VA_ARGS__)
-#define While(...) TESSEL_WHILE(__VA_ARGS__)
-#define For(...) TESSEL_FOR(__VA_ARGS__)
-#define Unroll(...) TESSEL_UNROLL(__VA_ARGS__)
+#define If(...) TESSEL_IF (__VA_ARGS__)
+#define While(...) TESSEL_WHILE (__VA_ARGS__)
+#define For(...) TESSEL_FOR (__VA_ARGS__)
+#define Unroll(...) TESSEL_UNROLL (__VA_ARGS__)
 #endif

@@ -5,10 +5,10 @@
 
 namespace tessel {
 
-#define TESSEL_DETAIL_FUNCTION_AS(name, op)                                           \
-  template <Element T>                                                                \
-  auto name(const Val<T>& x) {                                                        \
-    return detail::compute<detail::floating(detail::kind_of<T>)>(detail::Op::op, x);  \
+#define TESSEL_DETAIL_FUNCTION_AS(name, op)                                          \
+  template <Element T>                                                               \
+  auto name(const Val<T>& x) {                                                       \
+    return detail::compute<detail::floating(detail::kind_of<T>)>(detail::Op::op, x); \
   }
 #define TESSEL_DETAIL_FUNCTION(name) TESSEL_DETAIL_FUNCTION_AS(name, name)
 TESSEL_DETAIL_FUNCTION(fabs)
@@ -178,7 +178,9 @@ Bool isfinite(const Val<T>& x) {
 
 template <FloatElement T>
 Bool isnormal(const Val<T>& x) {
-  constexpr double smallest = sizeof(T) == 8 ? 0x1p-1022 : std::same_as<T, Half> ? 0x1p-14 : 0x1p-126;
+  constexpr double smallest = sizeof(T) == 8          ? 0x1p-1022
+                              : std::same_as<T, Half> ? 0x1p-14
+                                                      : 0x1p-126;
   return isfinite(x) & (fabs(x) >= smallest);
 }
 

@@ -71,9 +71,8 @@ class Reference {
 void* place_storage();
 
 template <MaybeConstElement T>
-using ElementReference =
-    std::conditional_t<std::is_const_v<T>, const Val<std::remove_const_t<T>>&,
-                       Val<std::remove_const_t<T>>&>;
+using ElementReference = std::conditional_t<std::is_const_v<T>, const Val<std::remove_const_t<T>>&,
+                                            Val<std::remove_const_t<T>>&>;
 
 template <MaybeConstElement T>
 ElementReference<T> refer_to(Handle place) {

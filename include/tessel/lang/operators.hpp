@@ -43,16 +43,16 @@ Handle mark();
 
 }  // namespace detail
 
-#define TESSEL_DETAIL_BINARY(symbol, constraint, kind, ...)                                     \
-  template <constraint A, constraint B>                                                         \
-    requires detail::Traced<A, B>                                                               \
-  auto operator symbol(const A& a, const B& b) {                                                \
-    using enum detail::Op;                                                                      \
-    return detail::compute<detail::kind<A, B>>({__VA_ARGS__}, a, b);                            \
-  }                                                                                             \
-  template <Element T, constraint B>                                                            \
-  Val<T>& operator symbol##=(Val<T>& a, const B& b) {                                           \
-    return a = a symbol b;                                                                      \
+#define TESSEL_DETAIL_BINARY(symbol, constraint, kind, ...)          \
+  template <constraint A, constraint B>                              \
+    requires detail::Traced<A, B>                                    \
+  auto operator symbol(const A& a, const B& b) {                     \
+    using enum detail::Op;                                           \
+    return detail::compute<detail::kind<A, B>>({__VA_ARGS__}, a, b); \
+  }                                                                  \
+  template <Element T, constraint B>                                 \
+  Val<T>& operator symbol##=(Val<T>& a, const B & b) {               \
+    return a = a symbol b;                                           \
   }
 TESSEL_DETAIL_BINARY(+, Number, arithmetic_kind, add, add, fadd)
 TESSEL_DETAIL_BINARY(-, Number, arithmetic_kind, sub, sub, fsub)
@@ -66,11 +66,11 @@ TESSEL_DETAIL_BINARY(<<, detail::Whole, shift_kind, shl)
 TESSEL_DETAIL_BINARY(>>, detail::Whole, shift_kind, lshr, ashr, ashr)
 #undef TESSEL_DETAIL_BINARY
 
-#define TESSEL_DETAIL_COMPARISON(symbol, first, second, ...)                               \
-  template <Number A, Number B>                                                            \
-    requires detail::Traced<A, B>                                                          \
-  Bool operator symbol(const A& a, const B& b) {                                           \
-    using enum detail::Op;                                                                 \
+#define TESSEL_DETAIL_COMPARISON(symbol, first, second, ...)                                 \
+  template <Number A, Number B>                                                              \
+    requires detail::Traced<A, B>                                                            \
+  Bool operator symbol(const A& a, const B& b) {                                             \
+    using enum detail::Op;                                                                   \
     return Bool(detail::apply({__VA_ARGS__}, detail::arithmetic_kind<A, B>, first, second)); \
   }
 TESSEL_DETAIL_COMPARISON(==, a, b, eq, eq, feq)
@@ -151,13 +151,13 @@ Bool operator||(const Val<T>& a, B b) {
   return tessel::operator||(detail::Test(a, {}), b);
 }
 
-#define TESSEL_DETAIL_HOST_ON_THE_LEFT(symbol)                                                  \
-  template <detail::OnHost A, Element T>                                                        \
-  Bool operator symbol(A, const Val<T>&) {                                                      \
-    static_assert(detail::refused<A>,                                                           \
-                  "a host value on the left of && or || cannot keep a device value on the "     \
-                  "right from being traced; test it with a native if, or write Bool(flag)");    \
-    return {};                                                                                  \
+#define TESSEL_DETAIL_HOST_ON_THE_LEFT(symbol)                                               \
+  template <detail::OnHost A, Element T>                                                     \
+  Bool operator symbol(A, const Val<T>&) {                                                   \
+    static_assert(detail::refused<A>,                                                        \
+                  "a host value on the left of && or || cannot keep a device value on the "  \
+                  "right from being traced; test it with a native if, or write Bool(flag)"); \
+    return {};                                                                               \
   }
 TESSEL_DETAIL_HOST_ON_THE_LEFT(&&)
 TESSEL_DETAIL_HOST_ON_THE_LEFT(||)

@@ -16,8 +16,8 @@ concept FloatElement = std::same_as<T, float> || std::same_as<T, double> || std:
 
 /// A type that a device value or a buffer can hold.
 template <class T>
-concept Element = FloatElement<T> ||
-                  (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
+concept Element =
+    FloatElement<T> || (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
 
 /// An `Element`, with or without `const`.
 template <class T>
@@ -28,7 +28,21 @@ class Val;
 
 namespace detail {
 
-enum class Kind : std::uint8_t { boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64 };
+enum class Kind : std::uint8_t {
+  boolean,
+  u8,
+  i8,
+  u16,
+  i16,
+  u32,
+  i32,
+  u64,
+  i64,
+  f16,
+  bf16,
+  f32,
+  f64
+};
 
 template <Element T>
 consteval Kind find_kind() {

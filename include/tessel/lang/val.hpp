@@ -21,7 +21,7 @@ constexpr std::uint64_t bits_of(T value) {
   } else if constexpr (sizeof(T) == 2) {
     return value.bits();
   } else {
-    return __builtin_bit_cast(std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>,
+    return __builtin_bit_cast(std::conditional_t < sizeof(T) == 4, std::uint32_t, std::uint64_t >,
                               value);
   }
 }

@@ -22,14 +22,14 @@ constexpr Kind unchanged(Kind kind) { return kind; }
 
 }  // namespace detail
 
-#define TESSEL_DETAIL_COLLECTIVE(name, sweep, rule, ...)                                        \
-  template <Number T>                                                                           \
-  auto name(const T& value, unsigned width = warp_size(),                                       \
-            SourceLocation where = SourceLocation::current()) {                                 \
-    using enum detail::Op;                                                                      \
-    constexpr detail::Kind kind = detail::rule(detail::type_of<T>.kind);                        \
-    return detail::ValOf<kind>(                                                                 \
-        detail::collective(detail::Sweep::sweep, {__VA_ARGS__}, kind, value, width, where));    \
+#define TESSEL_DETAIL_COLLECTIVE(name, sweep, rule, ...)                                     \
+  template <Number T>                                                                        \
+  auto name(const T& value, unsigned width = warp_size(),                                    \
+            SourceLocation where = SourceLocation::current()) {                              \
+    using enum detail::Op;                                                                   \
+    constexpr detail::Kind kind = detail::rule(detail::type_of<T>.kind);                     \
+    return detail::ValOf<kind>(                                                              \
+        detail::collective(detail::Sweep::sweep, {__VA_ARGS__}, kind, value, width, where)); \
   }
 #define TESSEL_DETAIL_COLLECTIVES(name, ...)                              \
   TESSEL_DETAIL_COLLECTIVE(warp_##name, reduce, __VA_ARGS__)              \

@@ -2,7 +2,8 @@
 //
 // Each kind of parameter has a Binding. At every launch, `record` adds the argument's run-time
 // values and its part of the kernel's key. When the kernel has to be traced, `make` builds the
-// parameter from the same argument, taking run-time values in the order in which they were recorded.
+// parameter from the same argument, taking run-time values in the order in which they were
+// recorded.
 #pragma once
 
 #include <array>
@@ -55,10 +56,11 @@ struct Binding {
   static_assert(!std::is_pointer_v<P>,
                 "a kernel cannot take a pointer; use Slice for device memory, and a container or "
                 "std::string for trace-time values");
-  static_assert(FloatElement<P> || std::is_floating_point_v<P> || std::is_pointer_v<P>,
-                "a kernel parameter must be a Val, Slice or Tensor; an integer, bool, enum, string, "
-                "ComptimeFloat, Ratio or a lambda that captures nothing; or a vector, array, pair, "
-                "tuple, optional or variant of these");
+  static_assert(
+      FloatElement<P> || std::is_floating_point_v<P> || std::is_pointer_v<P>,
+      "a kernel parameter must be a Val, Slice or Tensor; an integer, bool, enum, string, "
+      "ComptimeFloat, Ratio or a lambda that captures nothing; or a vector, array, pair, "
+      "tuple, optional or variant of these");
 
   static void record(Arguments&, const Any auto&) {}
   static P make(const Any auto& argument) { return argument; }

@@ -1,0 +1,92 @@
+#include "ir/function.hpp"
+
+#include <algorithm>
+
+#include "ir/known_bits.hpp"
+
+namespace tessel::ir {
+
+Summary& Summary::operator+=(const Summary& other) {
+  cost += other.cost;
+  written |= other.written;
+  impure |= other.impure;
+  accesses_memory |= other.accesses_memory;
+  synchronizes |= other.synchronizes;
+  has_atomic |= other.has_atomic;
+  has_barrier |= other.has_barrier;
+  has_loop |= other.has_loop;
+  may_exit |= other.may_exit;
+  has_check |= other.has_check;
+  has_print |= other.has_print;
+  return *this;
+}
+
+Node* Function::new_node(Op op, Type type, Operands operands, std::uint64_t attribute) {
+  std::pmr::polymorphic_allocator<> allocator(&storage_->arena);
+  Node** copy = operands.empty() ? nullptr : allocator.allocate_object<Node*>(operands.size());
+  std::ranges::copy(operands, copy);
+  Node* node = allocator.new_object<Node>();
+  node->op = op;
+  node->id = node_count_++;
+  node->type = type;
+  node->attribute = attribute;
+  node->operands = std::span<Node* const>(copy, operands.size());
+  infer_known_bits(*node, interface);
+  return node;
+}
+
+Node* Function::leaf(Op op, Type type, std::uint64_t attribute) {
+  Node*& node = leaf_table_[{attribute, op, type.scalar, type.memory}];
+  if (node == nullptr) node = leaves_.emplace_back(new_node(op, type, {}, attribute));
+  return node;
+}
+
+Summary Function::summary(const Node& node) const {
+  const Effect effect = info(node.op).effect;
+  Summary summary;
+  summary.cost = cost(node.op);
+  summary.impure = !is_pure(node.op);
+  summary.accesses_memory = accesses_memory(node.op);
+  summary.synchronizes = effect == Effect::synchronizes;
+  summary.has_atomic = summary.synchronizes && summary.accesses_memory;
+  summary.has_barrier = node.op == Op::barrier;
+  summary.has_loop = node.op == Op::loop;
+  summary.has_check = node.op == Op::check;
+  summary.may_exit = summary.has_check || node.op == Op::exit_if;
+  summary.has_print = node.op == Op::print;
+  if (summary.accesses_memory && info(node.op).signature != Signature::loading) {
+    summary.written = std::uint64_t{1} << memory_of(*node.operand(0)).alias_group % 64;
+  }
+  for (const Region& region : node.regions()) summary += region.summary;
+  return summary;
+}
+
+std::vector<std::uint32_t> count_uses(const Function& function) {
+  std::vector<std::uint32_t> uses(function.node_count());
+  const auto count = [&](Operands values) {
+    for (const Node* value : values) ++uses[value->id];
+  };
+  walk(function.body(), [&](const Node& node) {
+    count(node.operands);
+    for (const Region& region : node.regions()) count(region.yields);
+  });
+  count(function.body().yields);
+  return uses;
+}
+
+std::vector<bool> used_memories(const Function& function) {
+  std::vector<bool> used(function.interface.memories.size());
+  walk(function.body(), [&](const Node& node) {
+    if (accesses_memory(node.op)) used[node.operand(0)->type.memory] = true;
+  });
+  return used;
+}
+
+Values breaks_of(const Node& loop) {
+  Values breaks;
+  std::ranges::copy_if(loop.body().nodes, std::back_inserter(breaks),
+                       [](const Node* node) { return node->op == Op::break_if; });
+  return breaks;
+}
+
+}  // namespace tessel::ir

@@ -1,0 +1,100 @@
+// What a kernel needs from outside: its block, its arguments and its memories.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <tessel/ir/features.hpp>
+
+namespace tessel::ir {
+
+using Extents = std::array<std::uint32_t, 3>;
+
+enum class Space : std::uint8_t { global, shared, local, constant };
+
+/// How far an address may be displaced without leaving what `Memory::is_compact` promises.
+inline constexpr std::int64_t max_displacement = std::int64_t{1} << 25;
+inline constexpr std::uint64_t max_compact_bytes = (std::uint64_t{1} << 31) - max_displacement;
+
+/// A buffer argument or an array. Every address points into one of these.
+struct Memory {
+  Space space = Space::global;
+  /// Its size; for a buffer, an upper bound.
+  std::uint64_t bytes = ~std::uint64_t{0};
+  /// Of its first byte.
+  std::uint32_t alignment = 1;
+  /// Memories of different groups do not overlap, unless the kernel writes to neither.
+  std::uint32_t alias_group = 0;
+  /// For a buffer, the argument slot that holds its address.
+  std::uint32_t slot = 0;
+  /// For a constant table, its bytes.
+  std::shared_ptr<const std::string> contents;
+
+  /// Whether the byte offset of any valid access, and of anything within `max_displacement` of it,
+  /// fits an i32. Offsets may then be computed modulo 2^32, and extended by sign.
+  bool is_compact() const { return bytes <= max_compact_bytes; }
+};
+
+/// A launch passes 64-bit slots, with each value in the low bits. These come before the user's.
+inline constexpr std::uint32_t report_slot = 0;  ///< The address of the stream's Report.
+inline constexpr std::uint32_t kernel_slot = 1;  ///< An i32 that names the kernel in that Report.
+inline constexpr std::uint32_t cover_slot = 2;   ///< The three extents of Grid::cover.
+inline constexpr std::uint32_t first_argument_slot = 5;
+
+/// The entry of Interface::memories for the Report.
+inline constexpr std::uint32_t report_memory = 0;
+
+/// An i32 argument by which the kernel divides. The launch fills three more slots from it.
+struct Divisor {
+  std::uint32_t slot;
+  bool is_signed;
+  std::uint32_t first_derived_slot;
+};
+
+struct Interface {
+  Extents block = {1, 1, 1};
+  unsigned warp_size = 1;
+  Math math = Math::standard;
+  std::uint32_t slot_count = first_argument_slot;
+  /// Some may be unused: see `used_memories`.
+  std::vector<Memory> memories;
+  std::vector<Divisor> divisors;
+
+  unsigned block_size() const { return block[0] * block[1] * block[2]; }
+  unsigned warp_count() const { return (block_size() + warp_size - 1) / warp_size; }
+
+  /// Adds a memory that overlaps no other.
+  std::uint32_t add_memory(Memory memory) {
+    memory.alias_group = static_cast<std::uint32_t>(memories.size());
+    memories.push_back(std::move(memory));
+    return memories.back().alias_group;
+  }
+};
+
+/// Where kernels leave their first failure, and what they print. The log follows it in memory.
+///
+/// A thread that fails a `check` changes `claimed` from 0 to 1 atomically and, if it was the one to
+/// do so, fills in the rest. Then it ends.
+struct Report {
+  std::uint32_t claimed;
+  std::uint32_t kernel;
+  std::uint32_t site;
+  /// In the block, with x running fastest.
+  std::uint32_t thread;
+  /// The check's operands after its condition, extended with zeros.
+  std::uint64_t details[4];
+  std::uint32_t block[3];
+  std::uint32_t unused;
+  /// The 64-bit words of the log that have been asked for, which may be more than it has. Each
+  /// line takes one for its kernel (high half) and its site plus one, and one for each value.
+  std::uint64_t log_words;
+};
+
+inline constexpr std::size_t log_capacity_words = std::size_t{1} << 19;
+inline constexpr std::size_t report_bytes = sizeof(Report) + 8 * log_capacity_words;
+
+}  // namespace tessel::ir

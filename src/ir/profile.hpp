@@ -1,0 +1,34 @@
+// What the compiler needs to know of the machine for which it prepares a kernel.
+#pragma once
+
+#include <functional>
+
+#include "ir/function.hpp"
+
+namespace tessel::ir {
+
+struct Profile {
+  Features features;
+
+  /// Whether the target has this operation for these types. It is asked about arithmetic on f16
+  /// and bf16, conversions to and from them, maths functions from `round` to `ldexp`, atomic
+  /// updates, and loads and stores that may be misaligned. Those that it lacks are expanded.
+  std::function<bool(const Node&)> has;
+  /// As in lower::Machine.
+  unsigned estimate_bits = 0;
+  bool transcendental_estimates = false;
+  bool scale = false;
+
+  /// The widest load or store of one thread into which narrower ones are merged; 0 for none.
+  unsigned merged_access_bytes = 0;
+  /// Whether addresses should be split into a register and a constant, and advanced by loops.
+  bool reduces_addresses = false;
+  /// How many iterations of a small loop become one.
+  unsigned unroll_factor = 1;
+
+  /// The threads in a block of Grid::cover, and how many of them lie along x if it has more axes.
+  unsigned cover_threads = 256;
+  unsigned cover_width = 32;
+};
+
+}  // namespace tessel::ir

@@ -1,0 +1,40 @@
+// Arithmetic on a counted loop's index that follows the loop's direction and never wraps.
+#pragma once
+
+#include "ir/builder.hpp"
+
+namespace tessel::passes {
+
+struct Counting {
+  ir::Builder& builder;
+  ir::LoopBounds bounds;
+  bool is_signed;
+
+  /// Whether the index reaches `a` before `b`.
+  ir::Node* before(ir::Node* a, ir::Node* b) const {
+    const ir::Op less = is_signed ? ir::Op::slt : ir::Op::ult;
+    return builder.select(bounds.descending, builder.binary(less, b, a),
+                          builder.binary(less, a, b));
+  }
+
+  /// `index`, moved on by `distance`.
+  ir::Node* advanced(ir::Node* index, ir::Node* distance) const {
+    ir::Node* back = builder.binary(ir::Op::sub, builder.constant(index->type, 0), distance);
+    return builder.binary(ir::Op::add, index, builder.select(bounds.descending, back, distance));
+  }
+
+  /// The limit before which an index can move on by `distance` and still be short of the end.
+  ir::Node* end_less(ir::Node* distance) const {
+    using ir::Op;
+    const ir::Type type = distance->type;
+    const std::uint64_t lowest = is_signed ? type.sign_bit() : 0;
+    ir::Node* floor = builder.binary(Op::add, distance, lowest);
+    ir::Node* ceiling = builder.binary(Op::sub, builder.constant(type, lowest - 1), distance);
+    ir::Node* up = builder.binary(is_signed ? Op::smax : Op::umax, bounds.end, floor);
+    ir::Node* down = builder.binary(is_signed ? Op::smin : Op::umin, bounds.end, ceiling);
+    return builder.select(bounds.descending, builder.binary(Op::add, down, distance),
+                          builder.binary(Op::sub, up, distance));
+  }
+};
+
+}  // namespace tessel::passes

@@ -1,0 +1,84 @@
+#include "passes/uniformity.hpp"
+
+#include <algorithm>
+
+namespace tessel::passes {
+
+using namespace ir;
+
+Uniformity::Uniformity(const Function& function)
+    : function_(function), divergent_(function.node_count()) {
+  for (const Node* leaf : function.leaves()) {
+    mark_if(leaf->op == Op::thread_id || leaf->op == Op::lane_id || leaf->op == Op::warp_id, *leaf);
+  }
+  do {
+    changed_ = false;
+    walk(function.body(), [this](const Node& node) { visit(node); });
+  } while (changed_);
+}
+
+bool Uniformity::any_divergent(Operands nodes) const {
+  return std::ranges::any_of(nodes, [this](const Node* node) { return divergent_[node->id]; });
+}
+
+void Uniformity::mark_if(bool divergent, const Node& node) {
+  if (!divergent || divergent_[node.id]) return;
+  divergent_[node.id] = true;
+  changed_ = true;
+}
+
+void Uniformity::visit_loop(const Node& loop) {
+  const Structure& structure = *loop.structure;
+  const Values breaks = breaks_of(loop);
+  if (loop.is_counted_loop()) {
+    const LoopBounds bounds = loop.bounds();
+    mark_if(any_divergent({bounds.begin, bounds.stride, bounds.descending}), *structure.index);
+    mark_if(any_divergent(loop.operands.last(4)), loop);
+  }
+  for (const Node* exit : breaks) mark_if(any_divergent({exit->operand(0)}), loop);
+  for (std::size_t i = 0; i < structure.carried.size(); ++i) {
+    const Node& result = *structure.results[i];
+    mark_if(any_divergent({loop.operand(i), loop.body().yields[i]}), *structure.carried[i]);
+    mark_if(!is_uniform(loop) || !is_uniform(*structure.carried[i]), result);
+    for (const Node* exit : breaks) mark_if(any_divergent({exit->operand(i + 1)}), result);
+  }
+}
+
+void Uniformity::visit(const Node& node) {
+  if (node.op == Op::assume_uniform) return;
+  if (node.op == Op::loop) return visit_loop(node);
+  // Threads that load from one address see different values only if the kernel has a data race.
+  const Effect effect = info(node.op).effect;
+  const bool own =
+      node.op == Op::load && function_.memory_of(*node.operand(0)).space == Space::local;
+  mark_if(own || effect == Effect::synchronizes || effect == Effect::convergent ||
+              any_divergent(node.operands),
+          node);
+  if (node.op != Op::branch) return;
+  for (const Node* result : node.structure->results) {
+    const auto from = [&](std::size_t arm) {
+      return node.regions()[arm].yields[result->attribute];
+    };
+    mark_if(any_divergent({node.operand(0), from(0), from(1)}), *result);
+  }
+}
+
+const Node* Uniformity::find_divergent_barrier(const Region& region) const {
+  const Node* found = nullptr;
+  for (const Node* node : region.nodes) {
+    for (const Region& inner : node->regions()) {
+      if (!inner.summary.has_barrier) continue;
+      if (is_uniform(*node)) {
+        found = find_divergent_barrier(inner);
+      } else {
+        walk(inner, [&](const Node& held) {
+          if (found == nullptr && held.op == Op::barrier) found = &held;
+        });
+      }
+      if (found != nullptr) return found;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace tessel::passes

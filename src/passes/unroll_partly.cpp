@@ -1,0 +1,83 @@
+// A GPU thread issues its instructions in order, so a short loop waits for each load in turn.
+// Several iterations in one body let their loads overlap, and share the loop's own arithmetic.
+#include "ir/rewriter.hpp"
+#include "passes/counting.hpp"
+#include "passes/passes.hpp"
+
+namespace tessel::passes {
+namespace {
+
+using namespace ir;
+
+constexpr unsigned max_unrolled_cost = 256;
+
+class PartialUnrolling : public Rewriter {
+ public:
+  PartialUnrolling(const Function& source, Builder& builder, unsigned factor)
+      : Rewriter(source, builder), factor_(factor) {}
+
+ private:
+  unsigned factor_for(const Node& node) const {
+    if (!node.is_counted_loop() || !node.bounds().descending->is_constant()) return 1;
+    const Summary& body = node.body().summary;
+    if (body.has_loop || body.synchronizes || !breaks_of(node).empty()) return 1;
+    unsigned factor = factor_;
+    while (factor > 1 && factor * body.cost > max_unrolled_cost) factor /= 2;
+    return factor;
+  }
+
+  /// Runs whole groups of iterations. Gives the carried values, and then the next index.
+  Values run_groups(const Node& loop, const Counting& counting, unsigned factor) {
+    Builder& b = builder();
+    const LoopBounds& bounds = counting.bounds;
+    const auto strides = [&](unsigned count) { return b.binary(Op::mul, bounds.stride, count); };
+    Node* fits = b.binary(Op::ult, bounds.stride,
+                          b.constant(bounds.stride->type, bounds.stride->type.mask() / factor));
+    Node* end = b.select(fits, counting.end_less(strides(factor - 1)), bounds.begin);
+
+    Values initial = mapped(loop.initial_values());
+    initial.push_back(bounds.begin);
+    Values results = b.counted_loop({bounds.begin, end, strides(factor), bounds.descending},
+                                    counting.is_signed, initial, [&](Node* index, Values carried) {
+                                      carried.pop_back();
+                                      for (unsigned i = 0; i < factor; ++i) {
+                                        carried = rewrite_iteration(
+                                            loop, counting.advanced(index, strides(i)), carried);
+                                      }
+                                      carried.push_back(index);
+                                      return carried;
+                                    });
+
+    Node* last = results.back();
+    Node* next = b.select(counting.before(last, counting.end_less(strides(factor))),
+                          counting.advanced(last, strides(factor)), bounds.end);
+    results.back() = b.select(counting.before(bounds.begin, end), next, bounds.begin);
+    return results;
+  }
+
+  Node* rewrite(const Node& node) override {
+    const unsigned factor = factor_for(node);
+    if (factor == 1) return Rewriter::rewrite(node);
+    const Counting counting{builder(), mapped(node.bounds()), node.get<Loop>().is_signed};
+    Values carried = run_groups(node, counting, factor);
+    LoopBounds rest = counting.bounds;
+    rest.begin = carried.back();
+    carried.pop_back();
+    bind(node.structure->results, builder().counted_loop(rest, counting.is_signed, carried,
+                                                         [&](Node* index, const Values& values) {
+                                                           return rewrite_iteration(node, index,
+                                                                                    values);
+                                                         }));
+    return nullptr;
+  }
+
+  unsigned factor_;
+};
+
+}  // namespace
+
+Function unroll_partly(const Function& function, unsigned factor) {
+  return rebuild<PartialUnrolling>(function, factor);
+}
+
+}  // namespace tessel::passes

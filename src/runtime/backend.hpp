@@ -1,0 +1,85 @@
+// The small interface that each kind of device implements. All else in the runtime is written once.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "ir/profile.hpp"
+
+namespace tessel::runtime {
+
+/// A place in the device's memory.
+using Address = std::uint64_t;
+
+/// A kernel that the device has loaded. It outlives its launches.
+class Program {
+ public:
+  virtual ~Program() = default;
+};
+
+/// A point in a queue. Any thread may use it.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+  virtual bool done() const = 0;
+  virtual void wait() const = 0;
+  /// Both markers are done.
+  virtual double seconds_since(const Marker& start) const = 0;
+};
+
+/// Does its work in order, without making the caller wait unless it says so. Several threads may
+/// call it at once. No size is zero.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Copies the slots, and does not use the heap.
+  virtual void launch(const Program& program, const ir::Extents& blocks,
+                      std::span<const std::uint64_t> slots) = 0;
+  /// Repeats the low 1, 2, 4 or 8 bytes of `pattern`.
+  virtual void fill(Address target, std::uint64_t pattern, unsigned pattern_bytes,
+                    std::size_t count) = 0;
+  /// The two ranges do not overlap.
+  virtual void copy(Address target, Address source, std::size_t bytes) = 0;
+  /// These two are finished with the host's memory when they return.
+  virtual void upload(Address target, const void* source, std::size_t bytes) = 0;
+  virtual void download(void* target, Address source, std::size_t bytes) = 0;
+
+  virtual std::unique_ptr<Marker> record() = 0;
+  /// Holds later work until a marker of any queue of this device is done.
+  virtual void wait(const Marker& marker) = 0;
+  /// Waits for all earlier work.
+  virtual void finish() = 0;
+};
+
+/// One open device. It outlives all that it makes, and several threads may call it at once.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// The hardware, in its maker's words.
+  virtual std::string description() const = 0;
+  virtual const ir::Profile& profile() const = 0;
+
+  /// Memory aligned to 256 bytes, or nothing if there is no room.
+  virtual std::optional<Address> allocate(std::size_t bytes) = 0;
+  /// No queue is still using it.
+  virtual void release(Address address, std::size_t bytes) noexcept = 0;
+
+  virtual std::unique_ptr<Queue> new_queue() = 0;
+  /// Takes a kernel that has been lowered for `profile()`.
+  virtual std::unique_ptr<Program> load(const ir::Function& kernel) = 0;
+};
+
+/// A kind of device, such as "cuda".
+struct Driver {
+  const char* name;
+  /// The number of devices. Throws a DeviceError that says why, if the driver cannot be used.
+  unsigned (*count)();
+  /// It is cheap until memory, a queue or a program is asked for.
+  std::unique_ptr<Backend> (*open)(unsigned index);
+};
+
+}  // namespace tessel::runtime
