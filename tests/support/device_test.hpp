@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -42,9 +43,7 @@ class Conformance : public testing::TestWithParam<std::string> {
 };
 
 /// A grid of one block.
-inline Grid one_block(Extent threads, SourceLocation where = SourceLocation::current()) {
-  return {.threads = threads, .detail = {false, where}};
-}
+inline Grid one_block(u32 x, u32 y = 1, u32 z = 1) { return {.threads = {x, y, z}}; }
 
 /// The elements of a vector of any scalar type, as bits.
 struct Lanes {
@@ -96,7 +95,7 @@ std::vector<T> sequence(std::size_t count, u32 first = 0) {
 /// Gives `Function{}(inputs[i]...)` for each `i`, computed on the device with strict maths.
 template <Element Result, class Function, Element... T>
 std::vector<Result> elementwise(const Device& device, Function, const std::vector<T>&... inputs) {
-  const std::size_t count = (inputs.size(), ...);
+  const std::size_t count = std::min({inputs.size()...});
   const auto out = device.alloc<Result>(count);
   const auto kernel = [](Slice<Result> results, Slice<const T>... in) {
     results[global_id()] = Function{}(Val<T>(in[global_id()])...);
