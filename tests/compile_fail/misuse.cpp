@@ -1,0 +1,100 @@
+// Misuse that must not compile. Each `#if` is a case, followed by a pattern for the compiler's
+// message; CMakeLists.txt reads them. With no case chosen, what remains is the nearest valid code.
+#include <tessel/tessel.hpp>
+
+using namespace tessel;
+
+void kernel(Slice<float> s, Slice<const float> in, Tensor<float> t, U32 x, U32 y, bool flag) {
+  If (x > 0 && flag) s[x] = select(y > 0, in[y], t(y, x));
+  If (Bool(flag) || x > 0) s[x] = bit_cast<float>(x);
+  check(x > 0, "{} {} {} {}", x, x, x, x);
+#if NATIVE_IF  // use If, While, select or cond
+  if (x > 0) s[0] = 1;
+#endif
+#if NATIVE_WHILE  // use If, While, select or cond
+  while (x) --x;
+#endif
+#if NATIVE_CONDITIONAL  // use If, While, select or cond
+  s[0] = x > 0 ? 1 : 2;
+#endif
+#if HOST_LEFT_OF_AND  // a host value on the left of
+  If (flag && x > 0) s[0] = 1;
+#endif
+#if HOST_LEFT_OF_OR  // a host value on the left of
+  If (flag || x > 0) s[0] = 1;
+#endif
+#if COMMA_IN_TENSOR  // index a Tensor as
+  t[y, x] = 1;
+#endif
+#if COMMA_IN_SLICE  // index a Tensor as
+  s[y, x] = 1;
+#endif
+#if BIT_CAST_OF_ANOTHER_SIZE  // bit_cast needs types of the same size
+  s[0] = bit_cast<double>(x);
+#endif
+#if CHECK_WITH_FIVE_VALUES  // at most four values
+  check(x > 0, "{} {} {} {} {}", x, x, x, x, x);
+#endif
+#if STORE_TO_CONST_SLICE  // discards qualifiers|no viable overloaded
+  in[0] = 1;
+#endif
+}
+
+struct Settings {
+  int size;
+};
+
+void launch(const Device& device, const Grid& grid, const Buffer<float>& buffer, int number) {
+  device.launch(kernel, grid, buffer, buffer, buffer.tensor({1, 1}), number, 2, true);
+  device.launch([](F32, ComptimeFloat<float>) {}, grid, 1.5f, ComptimeFloat(1.5f));
+  device.launch([](std::tuple<I32, I32>) {}, grid, std::tuple(1, 2));
+#if BARE_FLOAT_PARAMETER  // use F32 or F64 to pass it at run time, or ComptimeFloat
+  device.launch([](float) {}, grid, 1.5f);
+#endif
+#if BARE_DOUBLE_IN_VECTOR  // use F32 or F64 to pass it at run time, or ComptimeFloat
+  device.launch([](std::vector<double>) {}, grid, std::vector{1.5});
+#endif
+#if BARE_HALF_PARAMETER  // use F32 or F64 to pass it at run time, or ComptimeFloat
+  device.launch([](Half) {}, grid, Half(1.5f));
+#endif
+#if IMPLICIT_COMPTIME_FLOAT  // the argument does not convert to its parameter
+  device.launch([](ComptimeFloat<float>) {}, grid, 1.5f);
+#endif
+#if POINTER_PARAMETER  // a kernel cannot take a pointer
+  device.launch([](int*) {}, grid, &number);
+#endif
+#if UNKNOWN_PARAMETER  // a kernel parameter must be
+  device.launch([](Settings) {}, grid, Settings{});
+#endif
+#if CAPTURING_KERNEL  // pass what it would capture as arguments
+  device.launch([number](Slice<float> s) { s[0] = number; }, grid, buffer);
+#endif
+#if GENERIC_KERNEL  // has no auto parameters
+  device.launch([](auto) {}, grid, buffer);
+#endif
+#if CAPTURING_PARAMETER  // a lambda that captures nothing
+  auto captures = [number] { return number; };
+  device.launch([](decltype(captures)) {}, grid, captures);
+#endif
+#if FLOAT_FOR_INTEGER  // does not fit an integer parameter
+  device.launch([](U32) {}, grid, 1.5);
+#endif
+#if BUFFER_OF_ANOTHER_TYPE  // parameter takes a Buffer<T> of the same T
+  device.launch([](Slice<int>) {}, grid, buffer);
+#endif
+#if HOST_VECTOR_FOR_SLICE  // see Device::upload
+  device.launch([](Slice<int>) {}, grid, std::vector{1});
+#endif
+#if BUFFER_FOR_TENSOR  // parameter takes buffer.tensor
+  device.launch([](Tensor<float>) {}, grid, buffer);
+#endif
+#if TUPLE_OF_ANOTHER_LENGTH  // more or fewer elements than its parameter
+  device.launch([](std::tuple<I32, I32>) {}, grid, std::tuple(1, 2, 3));
+#endif
+#if KERNEL_RETURNS_A_VALUE  // a kernel returns void
+  device.launch([](F32 x) { return x; }, grid, 1.5f);
+#endif
+#if TOO_FEW_ARGUMENTS  // one argument for each parameter
+  device.launch([](F32, F32) {}, grid, 1.5f);
+#endif
+}
