@@ -6,15 +6,30 @@ namespace tessel::passes {
 
 using namespace ir;
 
-Uniformity::Uniformity(const Function& function)
-    : function_(function), divergent_(function.node_count()) {
+Uniformity::Uniformity(const Function& function, Among among)
+    : function_(function), among_(among), divergent_(function.node_count()) {
   for (const Node* leaf : function.leaves()) {
+    if (is_agreed(*leaf)) continue;
     mark_if(leaf->op == Op::thread_id || leaf->op == Op::lane_id || leaf->op == Op::warp_id, *leaf);
   }
   do {
     changed_ = false;
     walk(function.body(), [this](const Node& node) { visit(node); });
   } while (changed_);
+}
+
+/// Whether a node is uniform whatever its operands are.
+bool Uniformity::is_agreed(const Node& node) const {
+  if (among_ == Among::block) return node.op == Op::assume_uniform;
+  const Interface& interface = function_.interface;
+  switch (node.op) {
+    case Op::assume_uniform:
+    case Op::warp_id:
+    case Op::ballot: return true;
+    case Op::warp_reduce: return node.get<Collective>().width == interface.warp_size;
+    case Op::thread_id: return node.attribute > 0 && interface.block[0] % interface.warp_size == 0;
+    default: return false;
+  }
 }
 
 bool Uniformity::any_divergent(Operands nodes) const {
@@ -45,7 +60,7 @@ void Uniformity::visit_loop(const Node& loop) {
 }
 
 void Uniformity::visit(const Node& node) {
-  if (node.op == Op::assume_uniform) return;
+  if (is_agreed(node)) return;
   if (node.op == Op::loop) return visit_loop(node);
   // Threads that load from one address see different values only if the kernel has a data race.
   const Effect effect = info(node.op).effect;

@@ -1,0 +1,102 @@
+#include "devices/cuda/cuda.hpp"
+
+#include <array>
+
+#include "devices/cuda/program.hpp"
+#include "devices/cuda/queue.hpp"
+#include "support/failure.hpp"
+#include "targets/ptx/ptx.hpp"
+
+namespace tessel::cuda {
+namespace {
+
+unsigned attribute_of(DeviceHandle device, Attribute attribute) {
+  int value = 0;
+  api().device_attribute(&value, attribute, device);
+  return static_cast<unsigned>(value);
+}
+
+unsigned capability_of(DeviceHandle device) {
+  return 10 * attribute_of(device, Attribute::capability_major) +
+         attribute_of(device, Attribute::capability_minor);
+}
+
+class Gpu final : public runtime::Backend {
+ public:
+  explicit Gpu(DeviceHandle device)
+      : device_(device),
+        capability_(capability_of(device)),
+        profile_(ptx::profile(capability_)),
+        context_(device) {
+    Features& features = profile_.features;
+    features.processor_count = attribute_of(device, Attribute::multiprocessor_count);
+    features.max_shared_bytes = attribute_of(device, Attribute::max_shared_bytes_with_opt_in);
+    api().device_memory(&features.memory_bytes, device);
+  }
+
+  std::string description() const override {
+    std::array<char, 256> name = {};
+    api().device_name(name.data(), name.size() - 1, device_);
+    return name.data();
+  }
+
+  const ir::Profile& profile() const override { return profile_; }
+
+  std::optional<runtime::Address> allocate(std::size_t bytes) override {
+    if (bytes > profile_.features.memory_bytes) return std::nullopt;
+    Pointer address = 0;
+    const bool has_room = context_.run([&](const Api& cuda) {
+      return cuda.allocate.unless(Status::out_of_memory, &address, bytes);
+    });
+    return has_room ? std::optional(address) : std::nullopt;
+  }
+
+  void release(runtime::Address address, std::size_t /*bytes*/) noexcept override {
+    context_.release(api().free, address);
+  }
+
+  std::unique_ptr<runtime::Queue> new_queue() override { return make_queue(context_); }
+
+  std::unique_ptr<runtime::Program> load(const ir::Function& kernel) override {
+    return std::make_unique<Program>(context_, kernel, capability_);
+  }
+
+ private:
+  DeviceHandle device_;
+  unsigned capability_;
+  ir::Profile profile_;
+  Context context_;
+};
+
+/// In the driver's order, less those that are too old.
+std::vector<DeviceHandle> usable_devices() {
+  if (!api().initialize.unless(Status::no_device, 0)) return {};
+  int count = 0;
+  api().device_count(&count);
+  std::vector<DeviceHandle> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    DeviceHandle device = 0;
+    api().device(&device, ordinal);
+    if (capability_of(device) >= ptx::oldest_capability) devices.push_back(device);
+  }
+  if (count > 0 && devices.empty()) {
+    fail<DeviceError>({}, "no GPU here has the compute capability of {} or more that Tessel needs",
+                      ptx::oldest_capability);
+  }
+  return devices;
+}
+
+unsigned count() { return static_cast<unsigned>(usable_devices().size()); }
+
+std::unique_ptr<runtime::Backend> open(unsigned index) {
+  return std::make_unique<Gpu>(usable_devices().at(index));
+}
+
+}  // namespace
+
+const runtime::Driver& driver() {
+  static constexpr runtime::Driver cuda = {"cuda", count, open};
+  return cuda;
+}
+
+}  // namespace tessel::cuda

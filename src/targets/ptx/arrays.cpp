@@ -1,0 +1,93 @@
+#include "targets/ptx/arrays.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "targets/ptx/ptx.hpp"
+
+namespace tessel::ptx {
+namespace {
+
+using namespace ir;
+
+constexpr std::uint64_t max_static_shared_bytes = 48 << 10;
+/// Each array starts at, and fills up, a multiple of the widest access.
+constexpr std::uint64_t granule = 16;
+
+std::uint64_t padded(std::uint64_t bytes) { return (bytes + granule - 1) / granule * granule; }
+std::uint64_t declared(std::uint64_t bytes) { return std::max(padded(bytes), granule); }
+
+/// Tables lie in global memory: the constant bank is small, and slow for lanes that disagree.
+std::string declare_table(const std::string& name, const std::string& contents) {
+  constexpr std::size_t words_per_line = 4;
+  std::vector<std::uint64_t> words(declared(contents.size()) / 8);
+  std::memcpy(words.data(), contents.data(), contents.size());
+  std::string text = fmt::format(".global .align {} .b64 {}[{}] = {{", granule, name, words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    text += fmt::format("{}{}0x{:016X}", i == 0 ? "" : ",", i % words_per_line == 0 ? "\n  " : " ",
+                        words[i]);
+  }
+  return text + "};\n\n";
+}
+
+}  // namespace
+
+Arrays::Arrays(const Function& kernel)
+    : memories_(kernel.interface.memories),
+      used_(memories_.size()),
+      shared_offsets_(memories_.size()) {
+  for (const Node* leaf : kernel.leaves()) {
+    if (leaf->op == Op::base) used_[leaf->type.memory] = true;
+  }
+  for (std::size_t i = 0; i < memories_.size(); ++i) {
+    if (!used_[i] || memories_[i].space != Space::shared) continue;
+    has_shared_ = true;
+    shared_offsets_[i] = shared_bytes_;
+    shared_bytes_ += padded(memories_[i].bytes);
+  }
+}
+
+std::string Arrays::address_of(unsigned memory) const {
+  const Space space = memories_[memory].space;
+  if (space == Space::shared) return fmt::format("shared_arrays+{}", shared_offsets_[memory]);
+  return fmt::format("{}{}", space == Space::constant ? "table" : "array", memory);
+}
+
+std::size_t Arrays::dynamic_shared_bytes() const {
+  return shared_bytes_ > max_static_shared_bytes ? shared_bytes_ : 0;
+}
+
+std::string Arrays::module_declarations() const {
+  std::string text;
+  if (dynamic_shared_bytes() > 0) {
+    text = fmt::format(
+        "// A launch must ask for {} bytes.\n.extern .shared .align {} .b8 shared_arrays[];\n\n",
+        shared_bytes_, granule);
+  } else if (has_shared_) {
+    text = fmt::format(".shared .align {} .b8 shared_arrays[{}];\n\n", granule,
+                       declared(shared_bytes_));
+  }
+  for (unsigned i = 0; i < memories_.size(); ++i) {
+    if (!used_[i] || memories_[i].space != Space::constant) continue;
+    text += declare_table(address_of(i), *memories_[i].contents);
+  }
+  return text;
+}
+
+std::string Arrays::private_declarations() const {
+  std::string text;
+  for (unsigned i = 0; i < memories_.size(); ++i) {
+    if (!used_[i] || memories_[i].space != Space::local) continue;
+    text += fmt::format("  .local .align {} .b8 {}[{}];\n", granule, address_of(i),
+                        declared(memories_[i].bytes));
+  }
+  return text;
+}
+
+std::size_t dynamic_shared_bytes(const Function& kernel) {
+  return Arrays(kernel).dynamic_shared_bytes();
+}
+
+}  // namespace tessel::ptx

@@ -1,0 +1,74 @@
+// The text of a kernel's body, and the registers that hold its values.
+//
+// Registers have a width but no type, so a bit cast is another name for the same one. An i8 lies in
+// the low half of a 16-bit register, whose high half means nothing.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/function.hpp"
+#include "support/failure.hpp"
+#include "targets/ptx/arrays.hpp"
+
+namespace tessel::ptx {
+
+using Names = std::vector<std::string>;
+
+class Emitter {
+ public:
+  Emitter(const ir::Function& kernel, unsigned target_capability);
+
+  const ir::Function& function;
+  const unsigned capability;
+  const Arrays arrays;
+
+  /// Adds instructions, with "; " between them.
+  template <Formattable... A>
+  void emit(fmt::format_string<const A&...> format, const A&... arguments) {
+    append(fmt::format(format, arguments...));
+  }
+  void append(std::string_view instructions);
+  std::string new_label(std::string_view role);
+  void place(std::string_view label);
+
+  std::string new_register(ir::Type type);
+  /// Gives a node a register of its own.
+  const std::string& define(const ir::Node& node);
+  void alias(const ir::Node& node, std::string name) { names_[node.id] = std::move(name); }
+  /// The register or the literal that holds a value.
+  std::string use(const ir::Node* node);
+  Names use(ir::Operands nodes);
+  /// The registers of a vector.
+  Names& elements(const ir::Node& vector) { return vectors_[&vector]; }
+  /// An address in brackets, with any displacement inside them.
+  std::string place_at(const ir::Node* address);
+  /// A register with the thread's number in its block.
+  std::string linear_thread_id();
+
+  /// The integer type that holds an address; any other type as it is.
+  ir::Type held_as(ir::Type type) const;
+  /// What `mov` and `selp` take for a type, such as "b16" or "f32".
+  std::string_view suffix(ir::Type type) const;
+
+  /// The declarations of the registers, and then all the instructions.
+  std::string text() const;
+
+ private:
+  std::string load_leaf(const ir::Node& leaf);
+
+  /// Leaves are loaded on entry, where they are visible to all.
+  std::string entry_;
+  std::string body_;
+  Names names_;
+  std::unordered_map<const ir::Node*, Names> vectors_;
+  std::array<unsigned, 4> register_counts_ = {};
+  unsigned label_count_ = 0;
+};
+
+/// A constant as PTX spells it.
+std::string literal(ir::Type type, std::uint64_t bits);
+
+}  // namespace tessel::ptx

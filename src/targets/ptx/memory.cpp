@@ -1,0 +1,134 @@
+#include "targets/ptx/memory.hpp"
+
+#include <fmt/format.h>
+
+namespace tessel::ptx {
+namespace {
+
+using namespace ir;
+
+std::string_view space_name(Space space) {
+  constexpr std::string_view names[] = {"global", "shared", "local", "global"};
+  return names[static_cast<int>(space)];
+}
+
+std::string_view scope_name(Scope scope) {
+  constexpr std::string_view names[] = {"cta", "gpu", "sys"};
+  return names[static_cast<int>(scope)];
+}
+
+/// Such as "u8" or "v4.f32".
+std::string stored_type(const Emitter& out, Type type) {
+  if (type == i8) return "u8";
+  if (type.lanes == 1) return std::string(out.suffix(type));
+  return fmt::format("v{}.{}", type.lanes, out.suffix(type.scalar));
+}
+
+/// The half of an order that an operation can have. Sequential consistency is a fence before it.
+std::string_view order_name(MemoryOrder order, bool reads, bool writes) {
+  const bool both = order >= MemoryOrder::acq_rel;
+  const bool acquires = reads && (both || order == MemoryOrder::acquire);
+  const bool releases = writes && (both || order == MemoryOrder::release);
+  if (acquires) return releases ? "acq_rel" : "acquire";
+  return releases ? "release" : "relaxed";
+}
+
+/// Such as "add.u32".
+std::string update_name(Op combine, Type type) {
+  const auto name = [&](std::string_view stem) { return fmt::format("{}{}", stem, type.bits()); };
+  switch (combine) {
+    case Op::add: return name("add.u");
+    case Op::fadd: return name("add.f");
+    case Op::umin: return name("min.u");
+    case Op::umax: return name("max.u");
+    case Op::smin: return name("min.s");
+    case Op::smax: return name("max.s");
+    case Op::bit_and: return name("and.b");
+    case Op::bit_or: return name("or.b");
+    case Op::bit_xor: return name("xor.b");
+    case Op::store: return name("exch.b");
+    default: internal_error(fmt::format("PTX has no atomic {}", info(combine).name));
+  }
+}
+
+/// The hardware's f32 sum in global memory flushes subnormals, which Math::strict forbids.
+void write_exact_sum(Emitter& out, const Node& node, const std::string& qualifiers) {
+  const std::string place = out.place_at(node.operand(0));
+  const std::string value = out.use(node.operand(1));
+  const std::string& old = out.define(node);
+  const std::string retry = out.new_label("retry");
+  out.emit("ld.relaxed.{}.global.b32 {}, {}", scope_name(node.get<Atomic>().scope), old, place);
+  out.place(retry);
+  out.emit("add.rn.f32 %t, {}, {}", old, value);
+  out.emit("atom.{}.cas.b32 %t, {}, {}, %t", qualifiers, place, old);
+  out.emit("setp.ne.b32 %q, %t, {0}; mov.b32 {0}, %t; @%q bra {1}", old, retry);
+}
+
+}  // namespace
+
+void write_load(Emitter& out, const Node& load) {
+  const Memory& memory = out.function.memory_of(*load.operand(0));
+  const bool is_read_only =
+      memory.space == Space::constant ||
+      (memory.space == Space::global && !out.function.body().summary.may_write(memory));
+  std::string result;
+  if (load.type.lanes == 1) {
+    result = out.define(load);
+  } else {
+    Names& elements = out.elements(load);
+    while (elements.size() < load.type.lanes) elements.push_back(out.new_register(load.type));
+    result = fmt::format("{{{}}}", fmt::join(elements, ", "));
+  }
+  out.emit("ld.{}{}.{} {}, {}", space_name(memory.space), is_read_only ? ".nc" : "",
+           stored_type(out, load.type), result, out.place_at(load.operand(0)));
+}
+
+void write_store(Emitter& out, const Node& store) {
+  const Node& value = *store.operand(1);
+  const std::string source = value.type.lanes == 1
+                                 ? out.use(&value)
+                                 : fmt::format("{{{}}}", fmt::join(out.elements(value), ", "));
+  out.emit("st.{}.{} {}, {}", space_name(out.function.memory_of(*store.operand(0)).space),
+           stored_type(out, value.type), out.place_at(store.operand(0)), source);
+}
+
+void write_atomic(Emitter& out, const Node& node, bool is_read) {
+  const auto [combine, order, scope] = node.get<Atomic>();
+  const Space space = out.function.memory_of(*node.operand(0)).space;
+  if (order == MemoryOrder::seq_cst) write_fence(out, node);
+  const std::string_view semantics =
+      order_name(order, node.op != Op::atomic_store, node.op != Op::atomic_load);
+  // Only a block sees its shared memory, and ordering among its threads carries on from there.
+  const std::string qualifiers =
+      fmt::format("{}.{}.{}", semantics, scope_name(space == Space::shared ? Scope::block : scope),
+                  space_name(space));
+  if (node.op == Op::atomic_update && node.type == f32 && space == Space::global &&
+      out.function.interface.math == Math::strict) {
+    return write_exact_sum(out, node, qualifiers);
+  }
+
+  const std::string place = out.place_at(node.operand(0));
+  const Names values = out.use(node.operands.subspan(1));
+  const unsigned width = node.type.bits();
+  if (node.op == Op::atomic_load) {
+    out.emit("ld.{}.b{} {}, {}", qualifiers, width, out.define(node), place);
+  } else if (node.op == Op::atomic_store) {
+    out.emit("st.{}.b{} {}, {}", qualifiers, node.operand(1)->type.bits(), place, values[0]);
+  } else if (node.op == Op::compare_exchange) {
+    out.emit("atom.{}.cas.b{} {}, {}, {}, {}", qualifiers, width, out.define(node), place,
+             values[0], values[1]);
+  } else if (is_read || combine == Op::store || semantics.starts_with("acq")) {
+    out.emit("atom.{}.{} {}, {}, {}", qualifiers, update_name(combine, node.type), out.define(node),
+             place, values[0]);
+  } else {
+    out.emit("red.{}.{} {}, {}", qualifiers, update_name(combine, node.type), place, values[0]);
+  }
+}
+
+void write_fence(Emitter& out, const Node& fence) {
+  const auto [combine, order, scope] = fence.get<Atomic>();
+  if (order == MemoryOrder::relaxed) return;
+  out.emit("fence.{}.{}", order == MemoryOrder::seq_cst ? "sc" : "acq_rel", scope_name(scope));
+}
+
+}  // namespace tessel::ptx

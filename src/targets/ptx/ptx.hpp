@@ -1,0 +1,24 @@
+// PTX, the language that NVIDIA's driver compiles.
+#pragma once
+
+#include <string>
+
+#include "ir/profile.hpp"
+
+namespace tessel::ptx {
+
+/// The kernel's name in its module. Its one parameter holds all the slots.
+inline constexpr const char* entry_name = "tessel_kernel";
+
+inline constexpr unsigned oldest_capability = 75;
+
+/// A typical GPU of a compute capability, where 90 means sm_90. Throws an ArgumentError below 75.
+ir::Profile profile(unsigned capability);
+
+/// The module for a kernel that has been lowered for `profile(capability)`.
+std::string write(const ir::Function& kernel, unsigned capability);
+
+/// The shared memory that a launch must ask for: none if the module can declare it all.
+std::size_t dynamic_shared_bytes(const ir::Function& kernel);
+
+}  // namespace tessel::ptx

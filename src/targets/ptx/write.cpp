@@ -1,0 +1,224 @@
+// Turns regions into labels and branches, and follows which lanes are in each.
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "passes/uniformity.hpp"
+#include "targets/ptx/architecture.hpp"
+#include "targets/ptx/arithmetic.hpp"
+#include "targets/ptx/checks.hpp"
+#include "targets/ptx/memory.hpp"
+#include "targets/ptx/ptx.hpp"
+#include "targets/ptx/warp.hpp"
+
+namespace tessel::ptx {
+namespace {
+
+using namespace ir;
+
+class BodyWriter {
+ public:
+  explicit BodyWriter(Emitter& out)
+      : out_(out),
+        checks_(out),
+        uniformity_(out.function, passes::Among::warp),
+        uses_(count_uses(out.function)) {}
+
+  void write() {
+    const Region& body = out_.function.body();
+    write_region(body, find_warp_regions(body) ? starting_lanes(out_) : Lanes{});
+    out_.emit("ret");
+    checks_.write_failures();
+  }
+
+ private:
+  struct OpenLoop {
+    const Node* node = nullptr;
+    std::string end;
+  };
+
+  bool find_warp_regions(const Region& region) {
+    bool found = false;
+    for (const Node* node : region.nodes) {
+      found |= is_warp_operation(node->op);
+      for (const Region& inner : node->regions()) found |= find_warp_regions(inner);
+    }
+    if (found) warp_regions_.insert(&region);
+    return found;
+  }
+
+  /// Whether the lanes of a region must be told from those around the node that parts them.
+  bool needs_own_lanes(const Node& parting, const Region& region) const {
+    return !uniformity_.is_uniform(parting) && warp_regions_.contains(&region);
+  }
+
+  /// Whether some lanes of a warp may exit in a node while others go on.
+  bool may_lose_lanes(const Node& node) const {
+    if (!out_.function.summary(node).may_exit) return false;
+    if (!uniformity_.is_uniform(node)) return true;
+    return std::ranges::any_of(node.regions(), [&](const Region& region) {
+      return std::ranges::any_of(region.nodes, [&](const Node* n) { return may_lose_lanes(*n); });
+    });
+  }
+
+  /// Copies all the values at once: a source may be the target of another.
+  void assign(const Values& targets, Operands values) {
+    const Names to = out_.use(targets);
+    Names from = out_.use(values);
+    const std::unordered_set<std::string_view> overwritten(to.begin(), to.end());
+    const auto move = [&](std::size_t i, const std::string& target) {
+      out_.emit("mov.{} {}, {}", out_.suffix(targets[i]->type), target, from[i]);
+      from[i] = target;
+    };
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      if (from[i] != to[i] && overwritten.contains(from[i]))
+        move(i, out_.new_register(targets[i]->type));
+    }
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      if (from[i] != to[i]) move(i, to[i]);
+    }
+  }
+
+  void write_branch(const Node& branch, const Lanes& lanes) {
+    const Values& results = branch.structure->results;
+    const std::span<Region> arms = branch.regions();
+    const std::string condition = out_.use(branch.operand(0));
+    const std::array predicates = {condition, "!" + condition};
+    std::array arm_lanes = {lanes, lanes};
+    for (const std::size_t arm : {0U, 1U}) {
+      if (!needs_own_lanes(branch, arms[arm])) continue;
+      arm_lanes[arm] = lanes_where(out_, lanes, predicates[arm]);
+    }
+    const auto write_arm = [&](std::size_t arm) {
+      write_region(arms[arm], arm_lanes[arm]);
+      assign(results, arms[arm].yields);
+    };
+    for (const Node* result : results) out_.define(*result);
+
+    const std::size_t first = arms[0].nodes.empty() ? 1 : 0;
+    const std::size_t second = 1 - first;
+    const std::string end = out_.new_label("end");
+    if (arms[second].nodes.empty()) {
+      write_arm(second);
+      out_.emit("@{} bra {}", predicates[second], end);
+      write_arm(first);
+    } else {
+      const std::string otherwise = out_.new_label("else");
+      out_.emit("@{} bra {}", predicates[second], otherwise);
+      write_arm(first);
+      out_.emit("bra {}", end);
+      out_.place(otherwise);
+      write_arm(second);
+    }
+    out_.place(end);
+  }
+
+  void write_loop(const Node& loop, Lanes lanes) {
+    const Structure& structure = *loop.structure;
+    for (const Node* result : structure.results) out_.define(*result);
+    for (const Node* carried : structure.carried) out_.define(*carried);
+    assign(structure.carried, loop.initial_values());
+    const bool carries_lanes = needs_own_lanes(loop, loop.body());
+    if (carries_lanes) {
+      const std::string outer = std::exchange(lanes.mask, out_.new_register(i32));
+      out_.emit("mov.b32 {}, {}", lanes.mask, outer);
+    }
+    lanes.all_live = lanes.all_live && !may_lose_lanes(loop);
+
+    const std::string top = out_.new_label("loop");
+    const OpenLoop outer = std::exchange(loop_, {&loop, out_.new_label("end")});
+    out_.place(top);
+    const Lanes remaining = write_region(loop.body(), lanes);
+    assign(structure.carried, loop.body().yields);
+    if (carries_lanes) out_.emit("mov.b32 {}, {}", lanes.mask, remaining.mask);
+    out_.emit("bra {}", top);
+    out_.place(loop_.end);
+    loop_ = outer;
+  }
+
+  void write_break(const Node& exit, Lanes& lanes) {
+    const std::string condition = out_.use(exit.operand(0));
+    if (needs_own_lanes(*exit.operand(0), loop_.node->body())) {
+      lanes = lanes_where(out_, lanes, "!" + condition);
+    }
+    assign(loop_.node->structure->results, exit.operands.subspan(1));
+    out_.emit("@{} bra {}", condition, loop_.end);
+  }
+
+  void write_node(const Node& node, Lanes& lanes) {
+    if (is_pure(node.op)) return write_pure(out_, node);
+    if (is_warp_operation(node.op)) return write_warp_operation(out_, node, lanes);
+    switch (node.op) {
+      case Op::load: return write_load(out_, node);
+      case Op::store: return write_store(out_, node);
+      case Op::atomic_load:
+      case Op::atomic_store:
+      case Op::atomic_update:
+      case Op::compare_exchange: return write_atomic(out_, node, uses_[node.id] > 0);
+      case Op::fence: return write_fence(out_, node);
+      // Unlike `bar.sync`, it does not presume that a warp arrives as one.
+      case Op::barrier: return out_.emit("barrier.sync 0");
+      case Op::assume_uniform: return out_.alias(node, out_.use(node.operand(0)));
+      case Op::check: return checks_.write(node);
+      case Op::exit_if: return out_.emit("@{} ret", out_.use(node.operand(0)));
+      case Op::branch: return write_branch(node, lanes);
+      case Op::loop: return write_loop(node, lanes);
+      case Op::break_if: return write_break(node, lanes);
+      default: internal_error(fmt::format("PTX has no {}", info(node.op).name));
+    }
+  }
+
+  /// Gives the lanes that reach its end.
+  Lanes write_region(const Region& region, Lanes lanes) {
+    for (const Node* node : region.nodes) {
+      write_node(*node, lanes);
+      lanes.all_live = lanes.all_live && !may_lose_lanes(*node);
+    }
+    return lanes;
+  }
+
+  Emitter& out_;
+  Checks checks_;
+  passes::Uniformity uniformity_;
+  std::vector<std::uint32_t> uses_;
+  /// Those with a warp operation at any depth.
+  std::unordered_set<const Region*> warp_regions_;
+  OpenLoop loop_;
+};
+
+/// The oldest version of PTX in which a kernel may have this many bytes of parameters.
+unsigned version_for_parameters(std::size_t bytes) {
+  constexpr std::size_t usual_limit = 4096;
+  constexpr std::size_t limit = 32760;
+  if (bytes > limit) {
+    fail<ArgumentError>({},
+                        "a kernel's arguments of {} bytes exceed the {} that CUDA passes; put "
+                        "some of them in a buffer",
+                        grouped(bytes), grouped(limit));
+  }
+  return bytes > usual_limit ? 81 : 0;
+}
+
+}  // namespace
+
+std::string write(const Function& kernel, unsigned capability) {
+  const Architecture& architecture = architecture_for(capability);
+  const std::size_t parameter_bytes = 8 * std::size_t{kernel.interface.slot_count};
+  const unsigned version = std::max(architecture.version, version_for_parameters(parameter_bytes));
+  const Extents& block = kernel.interface.block;
+  Emitter out(kernel, architecture.capability);
+  BodyWriter(out).write();
+  return fmt::format(
+      ".version {}.{}\n"
+      ".target sm_{}\n"
+      ".address_size 64\n\n"
+      "{}"
+      ".visible .entry {}(.param .align 8 .b8 slots[{}])\n"
+      ".reqntid {}, {}, {}\n"
+      "{{\n{}{}}}\n",
+      version / 10, version % 10, architecture.capability, out.arrays.module_declarations(),
+      entry_name, parameter_bytes, block[0], block[1], block[2], out.arrays.private_declarations(),
+      out.text());
+}
+
+}  // namespace tessel::ptx
