@@ -1,4 +1,5 @@
 // Launches and allocations that cannot work. Each message gives the value and the limit.
+#include <algorithm>
 #include <limits>
 
 #include "support/device_test.hpp"
@@ -141,6 +142,12 @@ TEST_P(Conformance, AnUnknownDeviceIsNamed) {
        {std::string("abacus"), kind + ":999", kind + ":x", kind + ":-1"}) {
     expect_error<DeviceError>([&] { Device::open(name); }, {name});
   }
+}
+
+TEST(Devices, AKindThatIsMissingIsNamed) {
+  const auto is_cuda = [](const DeviceInfo& info) { return info.name.starts_with("cuda"); };
+  if (std::ranges::any_of(Device::list(), is_cuda)) GTEST_SKIP() << "this machine has CUDA";
+  expect_error<DeviceError>([] { Device::open("cuda"); }, {"cuda"});
 }
 
 }  // namespace

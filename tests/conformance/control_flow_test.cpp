@@ -18,7 +18,7 @@ void expect_function(const Device& device, Function, int (*host)(int),
   };
   const auto divergent = device.alloc<i32>(count);
   device.launch(kernel, Grid::cover(count), divergent, false);
-  expect_each(divergent, host, "divergent", where);
+  expect_each(divergent, [&](u32 i) { return host(static_cast<int>(i)); }, "divergent", where);
   const auto uniform = device.alloc<i32>(count * 40);
   device.launch(kernel, Grid{.blocks = {count}, .threads = {40}}, uniform, true);
   expect_each(uniform, [&](u32 i) { return host(static_cast<int>(i / 40)); }, "uniform", where);
@@ -197,7 +197,7 @@ TEST_P(Conformance, LoopsCarryValuesThatSwap) {
     }
     return a * 100 + b * 10 + c;
   };
-  expect_function(device, kernel, [](int x) { return std::array{123, 231, 312}[x % 3u]; });
+  expect_function(device, kernel, [](int x) { return x % 3 == 0 ? 123 : x % 3 == 1 ? 231 : 312; });
 }
 
 TEST_P(Conformance, UnrollBreaksAndContinues) {

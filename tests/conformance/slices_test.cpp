@@ -187,9 +187,7 @@ void expect_misaligned_views(const Device& device) {
   for (const auto& [from, to] : {std::pair{0u, 0u}, {1u, 0u}, {0u, 3u}, {2u, 2u}}) {
     const auto out = device.alloc<T>(size + 4);
     device.launch(kernel, Grid::cover(count), in.view(from, size), out.view(to, size));
-    expect_each(out, [&, from = from, to = to](u32 i) {
-      return i - to < size ? (i - to + from) % 100 + 1 : 0;
-    });
+    expect_each(out, [&](u32 i) { return i - to < size ? (i - to + from) % 100 + 1 : 0; });
   }
 }
 

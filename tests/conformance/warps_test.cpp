@@ -229,7 +229,8 @@ TEST_P(Conformance, VotesCountTheActiveLanes) {
     expect(1, [&](u32 t) { return host_ballot(block, t, [](u32 l) { return l % 5 < 2; }); });
     expect(2, some);
     expect(3, [&](u32 t) { return !some(t); });
-    expect(4, [&](u32 t) { return t - t % block.warp + std::countr_zero(all(t)); });
+    expect(4,
+           [&](u32 t) { return t - t % block.warp + static_cast<u32>(std::countr_zero(all(t))); });
     expect(5, [&](u32 t) {
       return std::popcount(all(t)) + 100 * std::popcount(all(t) & 0x5555'5555);
     });

@@ -134,14 +134,14 @@ void expect_mentions(std::string_view message, const std::vector<std::string>& t
   }
 }
 
-void expect_error(bool (*has_type)(const Error&), const std::function<void()>& work,
+void expect_error(bool (*has_type)(const Error*), const std::function<void()>& work,
                   const std::vector<std::string>& texts, SourceLocation where) {
   const int line = static_cast<int>(where.line);
   try {
     work();
     ADD_FAILURE_AT(where.file, line) << "nothing was thrown";
   } catch (const Error& error) {
-    if (!has_type(error)) {
+    if (!has_type(&error)) {
       ADD_FAILURE_AT(where.file, line)
           << "the error has the wrong type, " << typeid(error).name() << ": " << error.what();
     }

@@ -129,14 +129,14 @@ std::string with_separators(u64 number);
 void expect_mentions(std::string_view message, const std::vector<std::string>& texts,
                      SourceLocation where = SourceLocation::current());
 
-void expect_error(bool (*has_type)(const Error&), const std::function<void()>& work,
+void expect_error(bool (*has_type)(const Error*), const std::function<void()>& work,
                   const std::vector<std::string>& texts, SourceLocation where);
 
 /// `work` must throw an `E` whose message mentions the texts.
 template <std::derived_from<Error> E>
 void expect_error(const std::function<void()>& work, const std::vector<std::string>& texts = {},
                   SourceLocation where = SourceLocation::current()) {
-  const auto has_type = [](const Error& e) { return dynamic_cast<const E*>(&e) != nullptr; };
+  const auto has_type = [](const Error* e) { return dynamic_cast<const E*>(e) != nullptr; };
   expect_error(has_type, work, texts, where);
 }
 
