@@ -1,0 +1,164 @@
+// NVIDIA's assembler must accept every form of instruction, for each generation of GPU.
+#include <gtest/gtest.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include <tessel/tessel.hpp>
+
+namespace tessel::test {
+namespace {
+
+constexpr Placeholder any;
+
+class Ptxas : public testing::TestWithParam<unsigned> {
+ protected:
+  void SetUp() override {
+    if (std::system("command -v ptxas >/dev/null") != 0) GTEST_SKIP() << "ptxas is not on the PATH";
+  }
+
+  /// The assembler's complaints go to standard error.
+  template <class Kernel>
+  void expect_assembles(Kernel kernel, const Grid& grid = {.threads = {64}}) {
+    const std::string code = emit(Target::ptx(GetParam()), kernel, grid, any);
+    const std::string command =
+        "ptxas --warning-as-error -o /dev/null -arch=sm_" + std::to_string(GetParam()) + " -";
+    std::FILE* assembler = popen(command.c_str(), "w");
+    ASSERT_NE(assembler, nullptr);
+    std::fputs(code.c_str(), assembler);
+    EXPECT_EQ(pclose(assembler), 0) << code;
+  }
+};
+
+/// Typed inputs and outputs in one buffer, each at a place of its own.
+class Tape {
+ public:
+  explicit Tape(Slice<std::uint64_t> words) : words_(words) {}
+
+  template <class T>
+  Val<T>& next() {
+    return words_.as<T>()[(global_id() + 64 * used_++) * unsigned{8 / sizeof(T)}];
+  }
+  template <class... T>
+  void keep(const Val<T>&... values) {
+    ((next<T>() = values), ...);
+  }
+
+ private:
+  Slice<std::uint64_t> words_;
+  unsigned used_ = 0;
+};
+
+template <class... T>
+struct Types {
+  template <class Visit>
+  static void each(Visit visit) {
+    (visit(T{}), ...);
+  }
+};
+using Integers = Types<std::int8_t, std::uint16_t, int, unsigned, std::int64_t, std::uint64_t>;
+using Floats = Types<Half, BFloat16, float, double>;
+using Words = Types<int, unsigned, std::int64_t, std::uint64_t, float, double>;
+
+void integers(Slice<std::uint64_t> words) {
+  Tape tape(words);
+  Integers::each([&]<class T>(T) {
+    const Val<T> a = tape.next<T>();
+    const Val<T> b = tape.next<T>();
+    tape.keep(a + b, a - b, a * b, a / b, a % b, a / 7, a << b, a >> b, a & b, a | b, a ^ b);
+    tape.keep(min(a, b), max(a, b), select((a < b) != (a == 3), a, b), cast<T>(a <= b));
+    if constexpr (std::is_unsigned_v<T>) tape.keep(popcount(a), countl_zero(a), countr_zero(a));
+  });
+}
+
+void floats(Slice<std::uint64_t> words) {
+  Tape tape(words);
+  Floats::each([&]<class T>(T) {
+    const Val<T> a = tape.next<T>();
+    const Val<T> b = tape.next<T>();
+    tape.keep(a + b, a - b, a * b, a / b, 1 / a, -a, abs(a), fma(a, b, a), sqrt(a), copysign(a, b));
+    tape.keep(min(a, b), max(a, b), floor(a), ceil(a), trunc(a), rint(a));
+    tape.keep(select(a < b, a, b), cast<int>(a <= b), cast<int>(a == b), exp(a), rsqrt(a));
+    const auto convert = [&]<class U>(U) { tape.keep(cast<U>(a), cast<T>(tape.next<U>())); };
+    Integers::each(convert);
+    Floats::each(convert);
+  });
+  const F32 x = tape.next<float>();
+  tape.keep(sin(x), cos(x), log(x), tanh(x));
+}
+
+void atomics(Slice<std::uint64_t> words) {
+  Tape tape(words);
+  Shared<std::uint64_t> shared(4);
+  Words::each([&]<class T>(T) {
+    for (Slice<T> memory : {words.as<T>(), shared.as<T>()}) {
+      Val<T>& element = memory[0];
+      tape.keep(atomic_min(element, 1), atomic_max(element, 2), atomic_exchange(element, 3));
+      if constexpr (std::integral<T>) tape.keep(atomic_and(element, 1), atomic_xor(element, 2));
+      for (const MemoryOrder order : {MemoryOrder::relaxed, MemoryOrder::seq_cst}) {
+        atomic_add(element, 1, order, Scope::block);
+        atomic_store(element, atomic_load(element, order, Scope::system), order);
+        tape.keep(atomic_compare_exchange(element, 1, 2, order));
+      }
+      atomic_sub(element, 1, MemoryOrder::release);
+    }
+  });
+  fence();
+  fence(MemoryOrder::acquire, Scope::block);
+}
+
+void warps(Slice<std::uint64_t> words) {
+  Tape tape(words);
+  Types<int, std::uint64_t, float, double>::each([&]<class T>(T) {
+    const Val<T> x = tape.next<T>();
+    tape.keep(warp_sum(x), warp_min(x, 4), warp_inclusive_product(x, 2), warp_exclusive_max(x, 8));
+    tape.keep(warp_shuffle_xor(x, 1), warp_broadcast(x), warp_ballot(x > 0));
+  });
+  While (words[thread_id()] > 0) {
+    If (warp_any(words[lane_id()] == 1)) Break();
+    If (words[warp_id()] == 2) Exit();
+    words[thread_id()] -= 1;
+    warp_barrier();
+  }
+}
+
+void arrays(Slice<std::uint64_t> words) {
+  Shared<Half> first(3);
+  Shared<double> second(7000);
+  Array<std::uint8_t> own(37);
+  const Constant<std::int16_t> table{1, -2, 3};
+  Bool odd = false;
+  For (i, thread_id(), words.size(), block_count()) {
+    own[words[i]] = cast<std::uint8_t>(table[i]);
+    first[i] = cast<Half>(own[i]);
+    second[words[i]] = cast<double>(words.as<std::uint8_t>().subslice(i).as<int>()[0]);
+    odd = select(words[i] > 3, !odd, i > 9);
+  }
+  barrier();
+  If (odd) print("{} {}", first[1], second[thread_id(Axis::y)]);
+}
+
+TEST_P(Ptxas, AcceptsArithmetic) {
+  const Grid grid{.threads = {64}, .bounds = Bounds::unchecked};
+  expect_assembles(integers, grid);
+  expect_assembles(floats, grid);
+  expect_assembles(floats, grid.with(Math::fast));
+}
+
+TEST_P(Ptxas, AcceptsAtomics) {
+  expect_assembles(atomics);
+  expect_assembles(atomics, {.threads = {1}, .math = Math::strict});
+}
+
+TEST_P(Ptxas, AcceptsWarpOperations) {
+  expect_assembles(warps, {.threads = {1024}, .bounds = Bounds::unchecked});
+  expect_assembles(warps, {.threads = {5, 3, 3}});
+}
+
+TEST_P(Ptxas, AcceptsArraysChecksAndPrinting) { expect_assembles(arrays, Grid::cover(100, 100)); }
+
+INSTANTIATE_TEST_SUITE_P(, Ptxas, testing::Values(75U, 80U, 90U),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace tessel::test
