@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -1,7 +1,7 @@
 // Shared memory and barriers.
 #include <array>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

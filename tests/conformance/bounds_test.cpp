@@ -1,5 +1,5 @@
 // Indices out of bounds. Each buffer is a view within a larger one, which shows a stray store.
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

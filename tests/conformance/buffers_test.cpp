@@ -1,7 +1,7 @@
 #include <array>
 #include <span>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

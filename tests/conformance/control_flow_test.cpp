@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

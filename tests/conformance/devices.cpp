@@ -2,7 +2,7 @@
 // tests/support, which other programs link too.
 #include <algorithm>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <locale>
 #include <optional>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

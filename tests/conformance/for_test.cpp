@@ -1,7 +1,7 @@
 // The bounds and steps of For.
 #include <limits>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -1,7 +1,7 @@
 // Where each thread is.
 #include <array>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "math_error.hpp"
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

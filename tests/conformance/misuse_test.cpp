@@ -1,7 +1,7 @@
 // Mistakes that are caught while a kernel is traced. tests/compile_fail has those caught earlier.
 #include <optional>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

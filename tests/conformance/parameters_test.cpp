@@ -6,7 +6,7 @@
 #include <tuple>
 #include <variant>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

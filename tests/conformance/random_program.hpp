@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test::fuzz {
 

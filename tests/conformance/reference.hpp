@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test::reference {
 

@@ -1,5 +1,5 @@
 // &&, ||, cond and select. A load that should not have happened shows as a bounds error.
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <chrono>
 #include <thread>
 
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 namespace tessel::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "support/device_test.hpp"
+#include "support/fixture.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,0 +1,112 @@
+// Finding devices, and opening one by its name.
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include <tessel/runtime/device.hpp>
+
+#include "runtime/device_state.hpp"
+#include "support/failure.hpp"
+
+#if TESSEL_WITH_CPU
+#include "devices/cpu/cpu.hpp"
+#endif
+#if TESSEL_WITH_CUDA
+#include "devices/cuda/cuda.hpp"
+#endif
+
+namespace tessel {
+namespace {
+
+using runtime::Driver;
+
+/// Fastest first.
+std::vector<const Driver*> drivers() {
+  return {
+#if TESSEL_WITH_CUDA
+      &cuda::driver(),
+#endif
+#if TESSEL_WITH_CPU
+      &cpu::driver(),
+#endif
+  };
+}
+
+unsigned count_if_usable(const Driver& driver) {
+  try {
+    return driver.count();
+  } catch (const DeviceError&) {
+    return 0;
+  }
+}
+
+std::string name_of(const Driver& driver, unsigned index) {
+  return fmt::format("{}:{}", driver.name, index);
+}
+
+std::vector<std::string> present_names() {
+  std::vector<std::string> names;
+  for (const Driver* driver : drivers()) {
+    const unsigned count = count_if_usable(*driver);
+    for (unsigned index = 0; index < count; ++index) names.push_back(name_of(*driver, index));
+  }
+  return names;
+}
+
+[[noreturn]] void refuse(std::string_view name, std::string_view reason) {
+  std::string present;
+  for (const std::string& other : present_names()) present += (present.empty() ? "" : ", ") + other;
+  fail<DeviceError>({}, "cannot open the device \"{}\": {}; this machine has {}", name, reason,
+                    present.empty() ? "none that this build can use" : present);
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> Device::list() {
+  std::vector<DeviceInfo> devices;
+  for (const Driver* driver : drivers()) {
+    const unsigned count = count_if_usable(*driver);
+    for (unsigned index = 0; index < count; ++index) {
+      const std::unique_ptr<runtime::Backend> backend = driver->open(index);
+      devices.push_back(
+          {name_of(*driver, index), backend->description(), backend->profile().features});
+    }
+  }
+  return devices;
+}
+
+Device Device::open() {
+  if (const char* chosen = std::getenv("TESSEL_DEVICE"); chosen != nullptr && *chosen != 0) {
+    return open(chosen);
+  }
+  const std::vector<std::string> names = present_names();
+  if (!names.empty()) return open(names.front());
+  if (drivers().empty()) fail<DeviceError>({}, "Tessel was built with no device");
+  // Its refusal says what is missing.
+  return open(drivers().back()->name);
+}
+
+Device Device::open(std::string_view name) {
+  const std::string_view kind = name.substr(0, name.find(':'));
+  const std::vector<const Driver*> known = drivers();
+  const auto found = std::ranges::find(known, kind, &Driver::name);
+  if (found == known.end()) refuse(name, "this build knows no such kind");
+
+  unsigned index = 0;
+  if (kind != name) {
+    const char* end = name.data() + name.size();
+    const auto [rest, error] = std::from_chars(&name[kind.size()] + 1, end, index);
+    if (error != std::errc() || rest != end) refuse(name, "its index is no whole number");
+  }
+  const Driver& driver = **found;
+  unsigned count = 0;
+  try {
+    count = driver.count();
+  } catch (const DeviceError& error) {
+    refuse(name, error.what());
+  }
+  if (index >= count) refuse(name, fmt::format("the number of {} devices is {}", kind, count));
+  return Device(std::make_shared<runtime::DeviceState>(name_of(driver, index), driver.open(index)));
+}
+
+}  // namespace tessel

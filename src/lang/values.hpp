@@ -1,0 +1,41 @@
+// Reading and writing the language's values, as IR.
+#pragma once
+
+#include "lang/tracer.hpp"
+
+namespace tessel::lang {
+
+/// The type in which the IR computes on a kind. Small integers are held extended to i32.
+ir::Type register_type(Kind kind);
+/// The type that it has in memory.
+ir::Type stored_type(Kind kind);
+Op operation_for(detail::Operation operation, Kind kind);
+
+/// As `static_cast` does.
+Node* convert(Tracer& tracer, Node* value, Kind from, Kind to);
+Node* from_stored(Tracer& tracer, Node* stored, Kind kind);
+Node* to_stored(Tracer& tracer, Node* value, Kind kind);
+/// The bits of a value in an i32 or, if it has more, an i64; and the way back.
+Node* to_word(Tracer& tracer, Node* value, Kind kind);
+Node* from_word(Tracer& tracer, Node* word, Kind kind);
+
+/// The present value of a number, a variable or an element, converted to `kind`.
+Node* read(Tracer& tracer, const Operand& operand, Kind kind);
+/// A new variable.
+Handle hold(Tracer& tracer, Kind kind, Node* value);
+/// Checks that an element exists, and gives its address.
+Node* reach(Tracer& tracer, const Place& place);
+
+struct Detail {
+  Kind kind;
+  Node* value;
+};
+
+/// A `check` with one of Tessel's own messages, at the current line. It is in no region yet.
+Node* make_check(Tracer& tracer, Node* condition, std::string format,
+                 std::initializer_list<Detail> details = {});
+/// The same, emitted.
+void require(Tracer& tracer, Node* condition, std::string format,
+             std::initializer_list<Detail> details = {});
+
+}  // namespace tessel::lang

@@ -1,0 +1,152 @@
+#include "lower/expand.hpp"
+
+#include <algorithm>
+
+#include "ir/known_bits.hpp"
+#include "ir/rewriter.hpp"
+#include "lower/accesses.hpp"
+#include "lower/division.hpp"
+#include "lower/helpers.hpp"
+
+namespace tessel::lower {
+namespace {
+
+using namespace ir;
+
+/// A traced helper, and by its memories, those that stand for them in the kernel.
+struct Helper {
+  Function function;
+  std::vector<std::uint32_t> memories;
+};
+
+/// What the expansion of one kernel shares with that of the helpers in it.
+struct Context {
+  const Profile& profile;
+  Machine machine;
+  std::map<HelperKey, Helper> helpers;
+};
+
+bool touches_small_float(const Node& node) {
+  const Signature signature = info(node.op).signature;
+  return signature >= Signature::float_test && signature <= Signature::conversion &&
+         node.op != Op::bitcast &&
+         (node.type.is_small_float() || node.operand(0)->type.is_small_float());
+}
+
+bool is_maths_function(Op op) { return op >= Op::round && op <= Op::ldexp; }
+
+class Expansion : public Rewriter {
+ public:
+  Expansion(const Function& source, Builder& builder, Context& context)
+      : Rewriter(source, builder), context_(context) {}
+
+ protected:
+  Node* rewrite(const Node& node) override {
+    if (node.structure != nullptr) return Rewriter::rewrite(node);
+    return build(node.op, node.type, mapped(node.operands), node.attribute);
+  }
+
+  /// `Builder::make`, with operations that the target has.
+  Node* build(Op op, Type type, Operands operands, std::uint64_t attribute = 0) {
+    Node wanted{.op = op, .type = type, .attribute = attribute, .operands = operands};
+    if (op == Op::print) {
+      append_to_log(builder(), attribute, operands);
+      return nullptr;
+    }
+    if (op >= Op::udiv && op <= Op::srem) {
+      if (Node* product = expand_division(builder(), op, operands[0], operands[1])) return product;
+    }
+    if (op == Op::load || op == Op::store) return access(wanted);
+    const bool in_doubt =
+        op == Op::atomic_update || is_maths_function(op) || touches_small_float(wanted);
+    if (!in_doubt || context_.profile.has(wanted)) {
+      return builder().make(op, type, operands, attribute);
+    }
+    if (op == Op::atomic_update) {
+      return update_by_exchange(builder(), operands[0], operands[1], wanted.get<Atomic>());
+    }
+    if (op == Op::fma || !touches_small_float(wanted)) return call(op, type, operands);
+    return info(op).signature == Signature::conversion ? convert(op, type, operands[0])
+                                                       : compute_in_f32(wanted);
+  }
+
+ private:
+  Node* call(Op op, Type type, Operands operands);
+
+  Node* access(Node& wanted) {
+    Node* address = wanted.operand(0);
+    const Type type = wanted.op == Op::load ? wanted.type : wanted.operand(1)->type;
+    const std::uint32_t known = known_alignment(*address, builder().function().interface);
+    const std::uint32_t alignment =
+        std::max(wanted.get<Access>().alignment, std::min(known, type.bytes()));
+    wanted.attribute = encode(Access{alignment});
+    if (alignment >= type.bytes() || context_.profile.has(wanted)) {
+      return builder().make(wanted.op, wanted.type, wanted.operands, wanted.attribute);
+    }
+    if (wanted.op == Op::load) return load_in_pieces(builder(), address, type, alignment);
+    store_in_pieces(builder(), address, wanted.operand(1), alignment);
+    return nullptr;
+  }
+
+  /// Every conversion of a small float goes through f32, without rounding twice.
+  Node* convert(Op op, Type type, Node* value) {
+    if (op == Op::fconvert && (type == f32 || value->type == f32)) return call(op, type, {value});
+    if (value->type.is_small_float()) return build(op, type, {build(Op::fconvert, f32, {value})});
+    return build(Op::fconvert, type, {call(op, f32, {value})});
+  }
+
+  Node* compute_in_f32(const Node& wanted) {
+    Values wide;
+    for (Node* operand : wanted.operands) {
+      wide.push_back(operand->type.is_float() ? build(Op::fconvert, f32, {operand}) : operand);
+    }
+    if (is_comparison(wanted.op)) return build(wanted.op, i1, wide);
+    return build(Op::fconvert, wanted.type, {build(wanted.op, f32, wide)});
+  }
+
+  Context& context_;
+};
+
+class Inlining final : public Expansion {
+ public:
+  Inlining(const Helper& helper, Builder& builder, Context& context, Operands arguments)
+      : Expansion(helper.function, builder, context), helper_(helper), arguments_(arguments) {}
+
+ private:
+  Node* rewrite(const Node& node) override {
+    if (node.op == Op::parameter) return arguments_[node.attribute];
+    if (!node.type.is_address()) return Expansion::rewrite(node);
+    return build(node.op, Type::address_in(helper_.memories[node.type.memory]),
+                 mapped(node.operands), node.attribute);
+  }
+
+  const Helper& helper_;
+  Operands arguments_;
+};
+
+Node* Expansion::call(Op op, Type type, Operands operands) {
+  const HelperKey key{op, type.scalar, operands[0]->type.scalar};
+  auto known = context_.helpers.find(key);
+  if (known == context_.helpers.end()) {
+    Helper helper{trace_helper(key, context_.machine), {}};
+    const std::vector<bool> used = used_memories(helper.function);
+    for (std::size_t i = 0; i < used.size(); ++i) {
+      const Memory& memory = helper.function.interface.memories[i];
+      helper.memories.push_back(used[i] ? builder().function().interface.add_memory(memory) : 0);
+    }
+    known = context_.helpers.emplace(key, std::move(helper)).first;
+  }
+  return Inlining(known->second, builder(), context_, operands).run()[0];
+}
+
+}  // namespace
+
+Function expand_operations(const Function& function, const Profile& profile) {
+  Context context{profile,
+                  {profile.estimate_bits, profile.transcendental_estimates, profile.scale,
+                   function.interface.math == Math::fast},
+                  {}};
+  return rebuild<Expansion>(function, context);
+}
+
+}  // namespace tessel::lower

@@ -1,0 +1,92 @@
+#include "lower/pipeline.hpp"
+
+#include "ir/rewriter.hpp"
+#include "ir/verify.hpp"
+#include "lower/expand.hpp"
+#include "passes/passes.hpp"
+#include "passes/uniformity.hpp"
+#include "support/failure.hpp"
+#include "support/float_environment.hpp"
+
+namespace tessel::lower {
+namespace {
+
+using namespace ir;
+using namespace passes;
+
+/// Each pass recurses once for each level.
+constexpr unsigned max_depth = 1500;
+
+class GuardRemoval final : public Rewriter {
+ public:
+  GuardRemoval(const Function& source, Builder& builder, std::span<const Node* const> idle)
+      : Rewriter(source, builder), is_idle_(source.node_count()) {
+    for (const Node* guard : idle) is_idle_[guard->id] = true;
+  }
+
+ private:
+  Node* rewrite(const Node& node) override {
+    return is_idle_[node.id] ? nullptr : Rewriter::rewrite(node);
+  }
+
+  std::vector<bool> is_idle_;
+};
+
+void refuse_divergent_barriers(const Function& kernel, const std::vector<lang::Site>& sites) {
+  if (!kernel.body().summary.has_barrier) return;
+  if (const Node* barrier = Uniformity(kernel).find_divergent_barrier(kernel.body())) {
+    fail<TraceError>(sites[barrier->attribute].where,
+                     "some threads of a block may miss this barrier; move it out of the branch or "
+                     "loop or, if all threads agree on the condition, say so with block_uniform");
+  }
+}
+
+}  // namespace
+
+Function optimize(lang::Traced& traced, SourceLocation launch) {
+  const StandardFloatEnvironment environment;
+  Function function = std::move(traced.function);
+  if (!structurize(function, max_depth)) {
+    fail<TraceError>(launch,
+                     "each Break, Continue or Return nests what follows it, here more than {} "
+                     "deep; use For in place of a long Unroll",
+                     grouped(max_depth));
+  }
+  for (const auto pass : {promote_variables, remove_dead_code, unroll_fully, promote_arrays,
+                          forward_loads, remove_dead_code}) {
+    function = pass(function);
+  }
+  refuse_divergent_barriers(function, traced.sites);
+  return function;
+}
+
+Function specialize(const Function& kernel, std::vector<Memory> memories,
+                    std::span<const Node* const> idle) {
+  const StandardFloatEnvironment environment;
+  Interface interface = kernel.interface;
+  interface.memories = std::move(memories);
+  Function function = rebuild_as<GuardRemoval>(std::move(interface), kernel, idle);
+  function = remove_dead_code(forward_loads(function));
+  if (function.interface.math != Math::strict) function = fuse_multiply_add(function);
+  function = remove_dead_code(hoist_invariants(function));
+  verify(function);
+  return function;
+}
+
+Function fit_to(const Profile& profile, const Function& kernel) {
+  const StandardFloatEnvironment environment;
+  Function function = kernel.body().summary.has_check
+                          ? expand_operations(poll_for_failure(kernel), profile)
+                          : expand_operations(kernel, profile);
+  function = remove_dead_code(function);
+  if (profile.unroll_factor > 1) function = unroll_partly(function, profile.unroll_factor);
+  if (profile.merged_access_bytes != 0) {
+    function = merge_accesses(function, profile.merged_access_bytes);
+  }
+  if (profile.reduces_addresses) function = reduce_addresses(function);
+  function = remove_dead_code(hoist_invariants(expand_counted_loops(function)));
+  verify(function);
+  return function;
+}
+
+}  // namespace tessel::lower

@@ -1,0 +1,151 @@
+#include "runtime/arguments.hpp"
+
+#include "ir/fold.hpp"
+#include "lang/values.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/layout.hpp"
+#include "support/float_environment.hpp"
+
+namespace tessel {
+
+void runtime::Arguments::record(const detail::Call& call, const Grid& grid,
+                                const Geometry& geometry, const DeviceState* device) {
+  key.clear();
+  parameters.clear();
+  buffers.clear();
+  slots.assign({0, 0, geometry.cover[0], geometry.cover[1], geometry.cover[2]});
+  has_placeholder = false;
+  owner = device;
+  where = grid.detail.where;
+
+  struct Heading {
+    void (*function)();
+    const void* signature;
+    ir::Extents threads;
+    Math math;
+    Bounds bounds;
+    std::uint16_t covering;
+  };
+  static_assert(std::has_unique_object_representations_v<Heading>);
+  detail::record_key(*this, Heading{call.function, call.signature, geometry.threads, grid.math,
+                                    grid.bounds, grid.detail.covering});
+  call.record(*this);
+}
+
+namespace detail {
+namespace {
+
+using Form = lang::Parameter::Form;
+
+constexpr std::uint64_t max_elements = 0xffffffff;
+
+std::uint64_t extended(const Operand& value) {
+  return is_signed(value.kind)
+             ? static_cast<std::uint64_t>(lang::stored_type(value.kind).as_signed(value.bits))
+             : value.bits;
+}
+
+std::uint64_t as_float(Kind kind, const Operand& value) {
+  const StandardFloatEnvironment environment;
+  const ir::Op from_whole = is_signed(value.kind) ? Op::signed_to_float : Op::unsigned_to_float;
+  const bool is_whole = !is_float(value.kind);
+  const std::uint64_t bits = extended(value);
+  return ir::fold(is_whole ? from_whole : Op::fconvert, lang::register_type(kind),
+                  is_whole ? ir::i64 : lang::register_type(value.kind), {&bits, 1})
+      .value_or(0);
+}
+
+std::uint64_t as_integer(Kind kind, const Operand& value, SourceLocation where) {
+  const std::uint64_t bits = extended(value);
+  if (kind == Kind::boolean) return bits != 0 ? 1 : 0;
+  const ir::Type type = lang::stored_type(kind);
+  const std::uint64_t highest = is_signed(kind) ? type.sign_bit() - 1 : type.mask();
+  const std::uint64_t lowest = is_signed(kind) ? ~highest : 0;
+  const bool negative = is_signed(value.kind) && ir::i64.as_signed(bits) < 0;
+  if (negative ? lowest == 0 || bits < lowest : bits > highest) {
+    fail<ArgumentError>(where,
+                        "the argument {} does not fit its parameter, whose {} runs from {} "
+                        "to {}; use a wider type, or cast it",
+                        lang::shown(value.kind, value.bits), lang::name_of(kind),
+                        lang::shown(kind, lowest), lang::shown(kind, highest));
+  }
+  return bits;
+}
+
+/// Records the address of a buffer, of which `count` elements can be reached.
+void record_buffer(Arguments& arguments, bool writable, const Span* span, std::uint64_t count) {
+  arguments.has_placeholder |= span == nullptr;
+  runtime::BufferUse use{0, 0, writable};
+  if (span != nullptr && span->allocation != nullptr) {
+    const runtime::DeviceState& holder = span->allocation->device();
+    if (arguments.owner != nullptr && arguments.owner != &holder) {
+      fail<ArgumentError>(arguments.where,
+                          "a buffer belongs to another open device ({}) than this "
+                          "launch ({}); read it, and upload it to this one",
+                          holder.name(), arguments.owner->name());
+    }
+    if (count > max_elements) {
+      fail<ArgumentError>(arguments.where,
+                          "a buffer of {} elements exceeds the {} that a kernel can "
+                          "index; pass views of its parts",
+                          grouped(count), grouped(max_elements));
+    }
+    use.address = span->allocation->address() + span->byte_offset;
+    use.bytes = count * byte_size(span->kind);
+  }
+  arguments.buffers.push_back(use);
+  arguments.slots.push_back(use.address);
+}
+
+}  // namespace
+
+void record_key(Arguments& arguments, const void* data, std::size_t bytes) {
+  arguments.key.append(static_cast<const char*>(data), bytes);
+}
+
+void record_scalar(Arguments& arguments, Kind kind, const Operand* value) {
+  arguments.parameters.push_back({Form::scalar, kind});
+  arguments.has_placeholder |= value == nullptr;
+  std::uint64_t bits = 0;
+  if (value != nullptr && !is_float(kind)) bits = as_integer(kind, *value, arguments.where);
+  if (value != nullptr && is_float(kind)) {
+    bits = value->kind == kind ? value->bits : as_float(kind, *value);
+  }
+  arguments.slots.push_back(bits);
+}
+
+void record_slice(Arguments& arguments, Kind kind, bool writable, const Span* span) {
+  const std::uint64_t count = span != nullptr && span->allocation != nullptr ? span->count : 0;
+  arguments.parameters.push_back({Form::slice, kind});
+  record_buffer(arguments, writable, span, count);
+  arguments.slots.push_back(count);
+}
+
+void record_tensor(Arguments& arguments, Kind kind, bool writable, const Span* span,
+                   const Layout& layout) {
+  if (layout.rank > Counts::capacity) {
+    fail<ArgumentError>(arguments.where, "a tensor cannot have {} dimensions; the most is {}",
+                        layout.rank, Counts::capacity);
+  }
+  lang::Parameter parameter{Form::tensor, kind, static_cast<std::uint8_t>(layout.rank)};
+  record_buffer(arguments, writable, span, runtime::elements_reached(layout));
+  for (unsigned dimension = 0; dimension < layout.rank; ++dimension) {
+    arguments.slots.insert(arguments.slots.end(),
+                           {layout.shape[dimension], layout.strides[dimension]});
+    if (layout.strides[dimension] != 1) continue;
+    parameter.unit_strides |= static_cast<std::uint8_t>(1U << dimension);
+  }
+  record_key(arguments, parameter);
+  arguments.parameters.push_back(parameter);
+}
+
+Handle next_parameter() {
+  std::deque<Handle>& waiting = lang::Tracer::current().parameters;
+  if (waiting.empty()) internal_error("a kernel takes more parameters than were recorded");
+  const Handle next = waiting.front();
+  waiting.pop_front();
+  return next;
+}
+
+}  // namespace detail
+}  // namespace tessel

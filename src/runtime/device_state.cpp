@@ -1,0 +1,108 @@
+#include "runtime/device_state.hpp"
+
+#include <algorithm>
+
+#include "support/failure.hpp"
+
+namespace tessel::runtime {
+
+DeviceState::DeviceState(std::string name, std::unique_ptr<Backend> backend)
+    : name_(std::move(name)),
+      backend_(std::move(backend)),
+      description_(backend_->description()),
+      profile_(backend_->profile()),
+      kernels_(*backend_),
+      main_(*this) {}
+
+DeviceState::~DeviceState() {
+  try {
+    release_unused_memory();
+  } catch (const Error&) {
+    // A device that is lost has taken its work and its memory with it.
+    return;
+  }
+}
+
+std::vector<StreamState*> DeviceState::other_streams() {
+  std::vector<StreamState*> streams;
+  if (!has_others_) return streams;
+  const std::scoped_lock lock(streams_mutex_);
+  for (OtherStream& other : others_) streams.push_back(&other.state);
+  return streams;
+}
+
+std::shared_ptr<StreamState> DeviceState::new_stream() {
+  const std::scoped_lock lock(streams_mutex_);
+  auto other = std::ranges::find_if(others_, [](const OtherStream& candidate) {
+    return !candidate.has_handle && !candidate.state.may_have_reports();
+  });
+  if (other == others_.end()) other = others_.emplace(other, *this);
+  has_others_ = true;
+  // A buffer operation may be waiting on the main stream.
+  other->state.queue().wait(*main_.queue().record());
+  other->has_handle = true;
+  return {&other->state,
+          [device = shared_from_this(), other](StreamState*) { other->has_handle = false; }};
+}
+
+void DeviceState::in_order(const std::function<void(Queue&)>& work) {
+  for (StreamState* other : other_streams()) main_.queue().wait(*other->queue().record());
+  work(main_.queue());
+  const std::vector<StreamState*> others = other_streams();
+  if (others.empty()) return;
+  const std::unique_ptr<Marker> done = main_.queue().record();
+  for (StreamState* other : others) other->queue().wait(*done);
+}
+
+void DeviceState::finish() {
+  main_.queue().finish();
+  for (StreamState* other : other_streams()) other->queue().finish();
+}
+
+void DeviceState::sync() {
+  std::optional<std::string> failure = main_.collect();
+  for (StreamState* other : other_streams()) {
+    std::optional<std::string> later = other->collect();
+    if (!failure) failure = std::move(later);
+  }
+  if (failure) throw KernelError(*failure);
+}
+
+std::optional<Address> DeviceState::acquire(std::size_t size) {
+  if (const std::optional<Address> used = pool_.take(size)) {
+    // Its last owner's launches may still be running, on any stream.
+    in_order([](Queue&) {});
+    return used;
+  }
+  if (pool_.idle_bytes() > profile_.features.memory_bytes / 4) release_unused_memory();
+  if (const std::optional<Address> fresh = backend_->allocate(size)) return fresh;
+  release_unused_memory();
+  return backend_->allocate(size);
+}
+
+void DeviceState::release_unused_memory() {
+  const Pool::Pieces pieces = pool_.take_all();
+  finish();
+  for (const auto& [size, address] : pieces) backend_->release(address, size);
+}
+
+Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where)
+    : device_(std::move(device)) {
+  if (bytes == 0) return;
+  const std::size_t total = device_->profile().features.memory_bytes;
+  const std::optional<Address> address =
+      bytes <= total ? device_->acquire(Pool::size_class(bytes)) : std::nullopt;
+  if (!address) {
+    fail<OutOfMemory>(where,
+                      "{} has no room for a buffer of {} bytes; its memory is {} bytes in all",
+                      device_->name(), grouped(bytes), grouped(total));
+  }
+  address_ = *address;
+  size_ = Pool::size_class(bytes);
+}
+
+Allocation::~Allocation() {
+  if (size_ != 0) device_->give_back(address_, size_);
+}
+
+}  // namespace tessel::runtime

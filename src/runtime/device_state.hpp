@@ -1,0 +1,89 @@
+// An open device: its back end, streams, memory and kernels.
+#pragma once
+
+#include <list>
+
+#include "runtime/pool.hpp"
+#include "runtime/stream_state.hpp"
+
+namespace tessel::runtime {
+
+class DeviceState : public std::enable_shared_from_this<DeviceState> {
+ public:
+  DeviceState(std::string name, std::unique_ptr<Backend> backend);
+  ~DeviceState();
+  DeviceState(const DeviceState&) = delete;
+  DeviceState& operator=(const DeviceState&) = delete;
+
+  const std::string& name() const { return name_; }
+  const std::string& description() const { return description_; }
+  const ir::Profile& profile() const { return profile_; }
+  Backend& backend() const { return *backend_; }
+  KernelCache& kernels() { return kernels_; }
+
+  /// These keep the device open.
+  std::shared_ptr<StreamState> main_stream() { return {shared_from_this(), &main_}; }
+  std::shared_ptr<StreamState> new_stream();
+
+  /// Lets `work` queue something after all that the streams hold, and before all that they get.
+  void in_order(const std::function<void(Queue&)>& work);
+  /// Waits for every stream, and throws the first failure.
+  void sync();
+
+  /// Nothing if there is no room. `size` is a size class.
+  std::optional<Address> acquire(std::size_t size);
+  void give_back(Address address, std::size_t size) { pool_.give(address, size); }
+  void release_unused_memory();
+
+ private:
+  /// A stream outlives its handles, since its work and its errors do. A later handle may take it.
+  struct OtherStream {
+    explicit OtherStream(DeviceState& device) : state(device) {}
+
+    StreamState state;
+    std::atomic<bool> has_handle = true;
+  };
+
+  std::vector<StreamState*> other_streams();
+  void finish();
+
+  std::string name_;
+  std::unique_ptr<Backend> backend_;
+  std::string description_;
+  const ir::Profile& profile_;
+  KernelCache kernels_;
+  Pool pool_;
+  StreamState main_;
+  std::mutex streams_mutex_;
+  std::list<OtherStream> others_;
+  std::atomic<bool> has_others_ = false;
+};
+
+/// The memory of a buffer and its views.
+class Allocation {
+ public:
+  /// Throws OutOfMemory.
+  Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where);
+  ~Allocation();
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+
+  DeviceState& device() const { return *device_; }
+  Address address() const { return address_; }
+
+ private:
+  std::shared_ptr<DeviceState> device_;
+  Address address_ = 0;
+  std::size_t size_ = 0;
+};
+
+class EventState {
+ public:
+  EventState(DeviceState& of, Queue& queue)
+      : device(of.shared_from_this()), marker(queue.record()) {}
+
+  std::shared_ptr<DeviceState> device;
+  std::unique_ptr<Marker> marker;
+};
+
+}  // namespace tessel::runtime

@@ -1,0 +1,75 @@
+#include "runtime/kernel.hpp"
+
+#include <algorithm>
+
+#include "lower/pipeline.hpp"
+
+namespace tessel::runtime {
+namespace {
+
+constexpr std::uint32_t first_buffer_memory = ir::report_memory + 1;
+
+bool conflict(const BufferUse& a, const BufferUse& b) {
+  return (a.writable || b.writable) && a.address < b.address + b.bytes &&
+         b.address < a.address + a.bytes;
+}
+
+}  // namespace
+
+Kernel::Kernel(const detail::Call& call, const Grid& grid, const Geometry& geometry,
+               const Arguments& arguments, const ir::Profile& profile)
+    : Kernel(lang::trace({profile.features, geometry.threads, grid.math, grid.bounds,
+                          grid.detail.covering, arguments.parameters, arguments.where},
+                         call.trace),
+             arguments, profile) {}
+
+Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile)
+    : function_(lower::optimize(traced, arguments.where)),
+      sites_(std::move(traced.sites)),
+      analysis_(function_),
+      useful_alignment_(profile.merged_access_bytes),
+      facts_{std::vector<BufferFacts>(arguments.buffers.size()),
+             std::vector<std::uint8_t>(analysis_.guards().size())} {}
+
+void Kernel::group_overlapping(const std::vector<BufferUse>& uses) {
+  std::vector<BufferFacts>& buffers = facts_.buffers;
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (!conflict(uses[i], uses[j])) continue;
+      const auto [kept, merged] = std::minmax({buffers[i].group, buffers[j].group});
+      for (BufferFacts& buffer : buffers) {
+        if (buffer.group == merged) buffer.group = kept;
+      }
+    }
+  }
+}
+
+const Facts& Kernel::facts_of(const Geometry& geometry, const Arguments& arguments) {
+  for (std::uint32_t i = 0; i < arguments.buffers.size(); ++i) {
+    const BufferUse& use = arguments.buffers[i];
+    facts_.buffers[i] = {i, useful_alignment_ != 0 && (use.address & (useful_alignment_ - 1)) == 0,
+                         use.bytes <= ir::max_compact_bytes};
+  }
+  group_overlapping(arguments.buffers);
+  std::optional<passes::GuardAnalysis::Launch> launch;
+  if (!arguments.has_placeholder) launch = {geometry.blocks, arguments.slots};
+  facts_.guards = analysis_.may_fire(launch);
+  return facts_;
+}
+
+ir::Function Kernel::specialized(const Facts& facts) const {
+  std::vector<ir::Memory> memories = function_.interface.memories;
+  for (std::size_t i = 0; i < facts.buffers.size(); ++i) {
+    ir::Memory& memory = memories[first_buffer_memory + i];
+    memory.alias_group = first_buffer_memory + facts.buffers[i].group;
+    if (facts.buffers[i].is_aligned) memory.alignment = useful_alignment_;
+    if (facts.buffers[i].is_compact) memory.bytes = ir::max_compact_bytes;
+  }
+  std::vector<const ir::Node*> idle;
+  for (std::size_t i = 0; i < facts.guards.size(); ++i) {
+    if (facts.guards[i] == 0) idle.push_back(analysis_.guards()[i]);
+  }
+  return lower::specialize(function_, std::move(memories), idle);
+}
+
+}  // namespace tessel::runtime

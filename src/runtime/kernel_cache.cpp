@@ -1,0 +1,73 @@
+#include "runtime/kernel_cache.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "lower/pipeline.hpp"
+#include "support/float_environment.hpp"
+
+namespace tessel::runtime {
+namespace {
+
+/// Past this many sets of guards for the same buffers, a launch takes more guards than it needs.
+constexpr int max_exact_variants = 4;
+
+bool has_all_guards(const Variant& variant, const Facts& needed) {
+  return std::ranges::equal(variant.facts.guards, needed.guards, std::greater_equal());
+}
+
+}  // namespace
+
+std::size_t KernelCache::KeyHash::operator()(const std::string& key) const {
+  return XXH3_64bits(key.data(), key.size());
+}
+
+KernelCache::Entry& KernelCache::entry_for(const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  return entries_[key];
+}
+
+const Variant& KernelCache::variant_for(const detail::Call& call, const Grid& grid,
+                                        const Geometry& geometry, const Arguments& arguments) {
+  Entry& entry = entry_for(arguments.key);
+  const std::scoped_lock lock(entry.mutex);
+  if (!entry.kernel) {
+    entry.kernel.emplace(call, grid, geometry, arguments, backend_.profile());
+    const std::scoped_lock numbering(mutex_);
+    entry.number = static_cast<std::uint32_t>(numbered_.size());
+    numbered_.push_back(&*entry.kernel);
+  }
+
+  const Facts& facts = entry.kernel->facts_of(geometry, arguments);
+  const Variant* sufficient = nullptr;
+  int alike = 0;
+  for (const Variant& variant : entry.variants) {
+    if (variant.facts.buffers != facts.buffers) continue;
+    if (variant.facts.guards == facts.guards) return variant;
+    if (sufficient == nullptr && has_all_guards(variant, facts)) sufficient = &variant;
+    ++alike;
+  }
+  if (alike < max_exact_variants) return compile(entry, *entry.kernel, facts);
+  if (sufficient != nullptr) return *sufficient;
+  return compile(entry, *entry.kernel,
+                 {facts.buffers, std::vector<std::uint8_t>(facts.guards.size(), 1)});
+}
+
+const Variant& KernelCache::compile(Entry& entry, const Kernel& kernel, Facts facts) {
+  const StandardFloatEnvironment environment;
+  const ir::Function special = kernel.specialized(facts);
+  const ir::Summary& summary = special.body().summary;
+  const ir::Function fitted = lower::fit_to(backend_.profile(), special);
+  return entry.variants.emplace_back(Variant{std::move(facts), backend_.load(fitted), entry.number,
+                                             fitted.interface.slot_count, fitted.interface.divisors,
+                                             summary.has_check || summary.has_print});
+}
+
+const lang::Site* KernelCache::site(std::uint32_t kernel, std::uint32_t number) const {
+  const std::scoped_lock lock(mutex_);
+  if (kernel >= numbered_.size() || number >= numbered_[kernel]->sites().size()) return nullptr;
+  return &numbered_[kernel]->sites()[number];
+}
+
+}  // namespace tessel::runtime

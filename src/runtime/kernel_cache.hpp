@@ -1,0 +1,57 @@
+// The kernels that a device has compiled. Any thread may use it.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include "runtime/backend.hpp"
+#include "runtime/kernel.hpp"
+
+namespace tessel::runtime {
+
+/// A kernel, compiled for launches of which certain facts hold.
+struct Variant {
+  Facts facts;
+  std::unique_ptr<Program> program;
+  /// What the kernel slot takes.
+  std::uint32_t kernel;
+  std::uint32_t slot_count;
+  std::vector<ir::Divisor> divisors;
+  /// Whether it may write to the Report.
+  bool reports;
+};
+
+class KernelCache {
+ public:
+  explicit KernelCache(Backend& backend) : backend_(backend) {}
+
+  /// Traces and compiles if it must, and otherwise does not use the heap.
+  const Variant& variant_for(const detail::Call& call, const Grid& grid, const Geometry& geometry,
+                             const Arguments& arguments);
+  /// Null if there is no such site, as after a wild store into the Report.
+  const lang::Site* site(std::uint32_t kernel, std::uint32_t number) const;
+
+ private:
+  struct Entry {
+    /// Held while the kernel is traced or compiled, so that other kernels can be launched.
+    std::mutex mutex;
+    std::optional<Kernel> kernel;
+    std::uint32_t number = 0;
+    std::deque<Variant> variants;
+  };
+
+  struct KeyHash {
+    std::size_t operator()(const std::string& key) const;
+  };
+
+  Entry& entry_for(const std::string& key);
+  const Variant& compile(Entry& entry, const Kernel& kernel, Facts facts);
+
+  Backend& backend_;
+  mutable std::mutex mutex_;
+  std::unordered_map<std::string, Entry, KeyHash> entries_;
+  std::vector<const Kernel*> numbered_;
+};
+
+}  // namespace tessel::runtime

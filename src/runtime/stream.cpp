@@ -1,0 +1,59 @@
+#include <tessel/runtime/stream.hpp>
+
+#include "lang/tracer.hpp"
+#include "runtime/device_state.hpp"
+
+namespace tessel {
+namespace {
+
+void require_same_device(const runtime::DeviceState& own, const runtime::EventState& event) {
+  if (event.device.get() == &own) return;
+  fail<ArgumentError>({},
+                      "an event belongs to another open device ({}) than this one ({}); wait "
+                      "for it on the host",
+                      event.device->name(), own.name());
+}
+
+}  // namespace
+
+bool Event::done() const { return state_->marker->done(); }
+void Event::wait() const { state_->marker->wait(); }
+
+double Event::seconds_since(const Event& start) const {
+  require_same_device(*state_->device, *start.state_);
+  start.wait();
+  wait();
+  return state_->marker->seconds_since(*start.state_->marker);
+}
+
+Event Stream::record() const {
+  return Event(std::make_shared<runtime::EventState>(state_->device(), state_->queue()));
+}
+
+void Stream::wait(const Event& event) const {
+  require_same_device(state_->device(), *event.state_);
+  state_->queue().wait(*event.state_->marker);
+}
+
+void Stream::sync() const {
+  if (const std::optional<std::string> failure = state_->collect()) throw KernelError(*failure);
+}
+
+void Stream::submit(const detail::Call& call, const Grid& grid) const {
+  if (lang::Tracer* tracer = lang::Tracer::current_if_any()) {
+    fail<TraceError>(grid.detail.where,
+                     "the kernel at {} launches another while it is traced; call "
+                     "the function instead, or launch it from the host",
+                     to_string(tracer->line()));
+  }
+  // It keeps its memory from one launch to the next.
+  thread_local runtime::Arguments arguments;
+  runtime::DeviceState& device = state_->device();
+  const runtime::Geometry geometry = runtime::geometry_of(grid, device.profile(), device.name());
+  arguments.record(call, grid, geometry, &device);
+  if (geometry.is_empty()) return;
+  const runtime::Variant& variant = device.kernels().variant_for(call, grid, geometry, arguments);
+  state_->launch(variant, geometry, arguments.slots);
+}
+
+}  // namespace tessel

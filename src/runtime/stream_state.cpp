@@ -1,0 +1,99 @@
+#include "runtime/stream_state.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "lower/division.hpp"
+#include "runtime/device_state.hpp"
+#include "support/failure.hpp"
+#include "support/float_environment.hpp"
+
+namespace tessel::runtime {
+namespace {
+
+/// A value may spoil a format that was sound when it was traced, by being a negative width.
+std::string text_of(const lang::Site& site, std::span<const std::uint64_t> words) {
+  try {
+    return site.text(words);
+  } catch (const fmt::format_error& error) {
+    return fmt::format("{} ({})", site.format, error.what());
+  }
+}
+
+}  // namespace
+
+StreamState::StreamState(DeviceState& device)
+    : device_(device),
+      queue_(device.backend().new_queue()),
+      report_(device.backend().allocate(ir::report_bytes).value_or(0)) {
+  if (report_ == 0) {
+    fail<OutOfMemory>({}, "{} has no room for the {} bytes that a stream needs", device.name(),
+                      grouped(ir::report_bytes));
+  }
+  queue_->fill(report_, 0, 1, sizeof(ir::Report));
+}
+
+StreamState::~StreamState() { device_.backend().release(report_, ir::report_bytes); }
+
+void StreamState::launch(const Variant& variant, const Geometry& geometry,
+                         std::vector<std::uint64_t>& slots) {
+  slots.resize(variant.slot_count);
+  slots[ir::report_slot] = report_;
+  slots[ir::kernel_slot] = variant.kernel;
+  for (const ir::Divisor& divisor : variant.divisors) lower::derive_slots(divisor, slots);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (variant.reports) {
+    lock.lock();
+    may_have_reports_ = true;
+  }
+  queue_->launch(*variant.program, geometry.blocks, slots);
+}
+
+std::optional<std::string> StreamState::collect() {
+  queue_->finish();
+  if (!may_have_reports_) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  ir::Report report{};
+  queue_->download(&report, report_, sizeof report);
+  may_have_reports_ = false;
+  if (report.claimed == 0 && report.log_words == 0) return std::nullopt;
+
+  const StandardFloatEnvironment environment;
+  if (report.log_words != 0) write_log(report.log_words);
+  queue_->fill(report_, 0, 1, sizeof report);
+  return report.claimed != 0 ? std::optional(describe(report)) : std::nullopt;
+}
+
+void StreamState::write_log(std::uint64_t words_asked) {
+  std::vector<std::uint64_t> log(std::min<std::uint64_t>(words_asked, ir::log_capacity_words));
+  queue_->download(log.data(), report_ + sizeof(ir::Report), 8 * log.size());
+  std::string text;
+  for (std::span<const std::uint64_t> rest = log; !rest.empty() && rest[0] != 0;) {
+    const lang::Site* site = device_.kernels().site(static_cast<std::uint32_t>(rest[0] >> 32),
+                                                    static_cast<std::uint32_t>(rest[0]) - 1);
+    if (site == nullptr || site->kinds.size() >= rest.size()) break;
+    text += text_of(*site, rest.subspan(1)) + '\n';
+    rest = rest.subspan(1 + site->kinds.size());
+  }
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+  if (words_asked > log.size()) {
+    fmt::print(stderr,
+               "warning: kernels printed {} lines and values since the last sync(), and "
+               "only the first {} are kept; print less, or sync more often\n",
+               grouped(words_asked), grouped(log.size()));
+  }
+}
+
+std::string StreamState::describe(const ir::Report& report) const {
+  const lang::Site* site = device_.kernels().site(report.kernel, report.site);
+  if (site == nullptr) return "a kernel wrote outside its buffers; launch it with Bounds::checked";
+  const std::string text = text_of(*site, report.details);
+  const char* heading = site->built_in ? "" : text.empty() ? "a check failed" : "a check failed: ";
+  return located(site->where, fmt::format("{}{}, in thread {} of block ({})", heading, text,
+                                          report.thread, fmt::join(report.block, ", ")));
+}
+
+}  // namespace tessel::runtime
