@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "ir/float_bounds.hpp"
 #include "ir/fold.hpp"
 #include "ir/known_bits.hpp"
 
@@ -149,6 +150,7 @@ Node* simplify_float(Builder& builder, Op op, Node* a, Node* b) {
   if (op == Op::fsub && b->op == Op::fneg) return builder.binary(Op::fadd, a, b->operand(0));
   if (!b->is_constant()) return nullptr;
   const double value = float_value(type, b->attribute);
+  if (op == Op::flt && lower_bound(*a) >= value) return builder.boolean(false);
   if (op == Op::fadd && b->attribute == type.sign_bit()) return a;
   if (op == Op::fsub && b->attribute == 0) return a;
   if (op == Op::fmul && value == 1) return a;
