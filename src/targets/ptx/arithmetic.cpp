@@ -190,11 +190,13 @@ void write_offset(Emitter& out, const Node& node) {
   const std::string base = out.use(node.operand(0));
   const bool is_short = out.held_as(node.type) == i32;
   const std::string index = is_short ? low_word(out, node.operand(1)) : out.use(node.operand(1));
-  const std::string_view widened = stride.is_signed != 0 ? "wide.s32" : "wide.u32";
-  const std::string_view how = is_short                       ? "lo.s32"
-                               : node.operand(1)->type == i64 ? "lo.s64"
-                                                              : widened;
-  out.emit("mad.{} {}, {}, {}, {}", how, out.define(node), index, stride.bytes, base);
+  if (is_short || node.operand(1)->type == i64) {
+    return out.emit("mad.lo.s{} {}, {}, {}, {}", is_short ? 32 : 64, out.define(node), index,
+                    stride.bytes, base);
+  }
+  // The assembler makes one instruction of this pair, but two of `mad.wide`.
+  out.emit("mul.wide.{}32 %td, {}, {}; add.s64 {}, {}, %td", stride.is_signed != 0 ? 's' : 'u',
+           index, stride.bytes, out.define(node), base);
 }
 
 void write_from_table(Emitter& out, const Node& node) {

@@ -113,6 +113,13 @@ class BodyWriter {
     out_.place(end);
   }
 
+  /// A `break_if` that ends a loop's body, or null. It leaves its condition in %q for the branch
+  /// back: given two branches instead, the assembler would copy the whole body.
+  static const Node* final_break(const Node& loop) {
+    const Values& nodes = loop.body().nodes;
+    return !nodes.empty() && nodes.back()->op == Op::break_if ? nodes.back() : nullptr;
+  }
+
   void write_loop(const Node& loop, Lanes lanes) {
     const Structure& structure = *loop.structure;
     for (const Node* result : structure.results) out_.define(*result);
@@ -131,7 +138,7 @@ class BodyWriter {
     const Lanes remaining = write_region(loop.body(), lanes);
     assign(structure.carried, loop.body().yields);
     if (carries_lanes) out_.emit("mov.b32 {}, {}", lanes.mask, remaining.mask);
-    out_.emit("bra {}", top);
+    out_.emit("{}bra {}", final_break(loop) != nullptr ? "@!%q " : "", top);
     out_.place(loop_.end);
     loop_ = outer;
   }
@@ -142,6 +149,7 @@ class BodyWriter {
       lanes = lanes_where(out_, lanes, "!" + condition);
     }
     assign(loop_.node->structure->results, exit.operands.subspan(1));
+    if (&exit == final_break(*loop_.node)) return out_.emit("mov.pred %q, {}", condition);
     out_.emit("@{} bra {}", condition, loop_.end);
   }
 

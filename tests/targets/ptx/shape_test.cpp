@@ -70,7 +70,7 @@ TEST(Ptx, NeighboursShareAnAddress) {
     U32 i = global_id();
     out[i] = in[i - 1] + in[i] + in[i + 1];
   });
-  EXPECT_EQ(occurrences(code, "mad.wide"), 2U) << code;
+  EXPECT_EQ(occurrences(code, "mul.wide"), 2U) << code;
   EXPECT_THAT(code, HasSubstr("+-4]"));
 }
 
@@ -95,6 +95,25 @@ TEST(Ptx, LeavesNoRoundingToTheAssembler) {
   EXPECT_THAT(strict, Not(ContainsRegex("fma|ftz|approx")));
   EXPECT_THAT(ptx_of(kernel), HasSubstr("fma.rn.f32"));
   EXPECT_THAT(ptx_of(kernel, unchecked.with(Math::fast)), HasSubstr("div.approx"));
+}
+
+TEST(Ptx, ARootOfSquaresPlusAConstantHasNoPathForSubnormals) {
+  const auto kernel = [](Slice<const float> in, Slice<float> out, bool softened) {
+    out[0] = rsqrt((softened ? 0.01f : 0.0f) + in[0] * in[0] + in[1] * in[1]);
+  };
+  EXPECT_THAT(emit(Target::ptx(), kernel, unchecked, any, any, true), Not(HasSubstr("setp")));
+  EXPECT_THAT(emit(Target::ptx(), kernel, unchecked, any, any, false), HasSubstr("setp"));
+}
+
+TEST(Ptx, ACountedLoopHasOneBranchAtItsEnd) {
+  const std::string code = ptx_of([](Slice<const int> in, Slice<int> out) {
+    For (i, 0, in[0]) {
+      out[thread_id()] += i;
+      barrier();
+    }
+  });
+  EXPECT_THAT(code, HasSubstr("@!%q bra $loop"));
+  EXPECT_THAT(code, Not(HasSubstr("  bra ")));
 }
 
 TEST(Ptx, AFullWarpHasAConstantMask) {
