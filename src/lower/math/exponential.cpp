@@ -24,20 +24,17 @@ Val<T> binary_exponential(const Machine& machine, const Val<T>& x) {
   return times_two_to(machine, one_plus_polynomial(r, Coefficients<T>::exp2), n);
 }
 
-/// The machine's 2^t serves for b^x once it is corrected for the rounding of t = x log2(b).
-template <std::size_t Terms>
-F32 single_exponential(const Machine& machine, const F32& x, double ln_base,
-                       const std::array<float, 2>& log_of_two,
-                       const std::array<float, Terms>& coefficients) {
-  if (!machine.transcendental_estimates) return exponential(machine, x, log_of_two, coefficients);
-  const F32 t = x * static_cast<float>(ln_base * std::numbers::log2e);
-  const F32 estimate = estimate_exp2(t);
-  if (machine.fast) return estimate;
-  F32 lost = subtract_multiple(x, t, log_of_two);
-  if (ln_base != 1) lost = lost * static_cast<float>(ln_base);
-  F32 result = fma(estimate, lost, estimate);
-  If (abs(t) > 125.0f) result = exponential(machine, x, log_of_two, coefficients);
-  return result;
+/// b^x = 2^n 2^r by the machine's estimate, given log2(b). Since n keeps to the exponents of normal
+/// numbers, it is r that overflows or underflows, and only the last product can be subnormal.
+F32 estimated_exponential(const Machine& machine, const F32& x, double log2_of_base) {
+  const auto high = static_cast<float>(log2_of_base);
+  if (machine.fast) return estimate_exp2(x * high);
+  // This is positive for e and for 10, so an infinite x does not meet itself with the other sign.
+  const auto low = static_cast<float>(log2_of_base - high);
+  const F32 clamped = min(max(x, (1 - bias<float>) / high), bias<float> / high);
+  const Integer<float> n = nearest_integer(clamped, high, bias<float>);
+  const F32 r = fma(x, low, fma(x, high, -n.value));
+  return estimate_exp2(r) * from_exponent_field<float>(n.low_bits);
 }
 
 template <Real T>
@@ -81,7 +78,9 @@ using Double = Coefficients<double>;
 }  // namespace
 
 F32 exp(const Machine& machine, const F32& x) {
-  return single_exponential(machine, x, 1, Single::ln2, Single::exp);
+  if (machine.transcendental_estimates)
+    return estimated_exponential(machine, x, std::numbers::log2e);
+  return exponential(machine, x, Single::ln2, Single::exp);
 }
 F64 exp(const Machine& machine, const F64& x) {
   return exponential(machine, x, Double::ln2, Double::exp);
@@ -98,7 +97,9 @@ F32 exp2(const Machine& machine, const F32& x) {
 F64 exp2(const Machine& machine, const F64& x) { return binary_exponential(machine, x); }
 
 F32 exp10(const Machine& machine, const F32& x) {
-  return single_exponential(machine, x, std::numbers::ln10, Single::log10_2, Single::exp10);
+  constexpr double log2_of_ten = std::numbers::ln10 * std::numbers::log2e;
+  if (machine.transcendental_estimates) return estimated_exponential(machine, x, log2_of_ten);
+  return exponential(machine, x, Single::log10_2, Single::exp10);
 }
 F64 exp10(const Machine& machine, const F64& x) {
   return exponential(machine, x, Double::log10_2, Double::exp10);
