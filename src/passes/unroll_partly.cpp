@@ -11,6 +11,13 @@ using namespace ir;
 
 constexpr unsigned max_unrolled_cost = 256;
 
+/// Lanes with different trip counts would meet in other iterations than those that the kernel has.
+bool looks_across_lanes(const Region& body) {
+  bool found = false;
+  walk(body, [&](const Node& node) { found |= info(node.op).effect == Effect::convergent; });
+  return found;
+}
+
 class PartialUnrolling : public Rewriter {
  public:
   PartialUnrolling(const Function& source, Builder& builder, unsigned factor)
@@ -21,6 +28,7 @@ class PartialUnrolling : public Rewriter {
     if (!node.is_counted_loop() || !node.bounds().descending->is_constant()) return 1;
     const Summary& body = node.body().summary;
     if (body.has_loop || body.synchronizes || !breaks_of(node).empty()) return 1;
+    if (looks_across_lanes(node.body())) return 1;
     unsigned factor = factor_;
     while (factor > 1 && factor * body.cost > max_unrolled_cost) factor /= 2;
     return factor;
