@@ -1,9 +1,26 @@
 // Arithmetic on a counted loop's index that follows the loop's direction and never wraps.
 #pragma once
 
+#include <optional>
+#include <utility>
+
 #include "ir/builder.hpp"
 
 namespace tessel::passes {
+
+/// Nothing unless all the bounds are constants.
+inline std::optional<std::uint64_t> trip_count(const ir::LoopBounds& bounds, bool is_signed) {
+  for (const ir::Node* bound : {bounds.begin, bounds.end, bounds.stride, bounds.descending}) {
+    if (!bound->is_constant()) return std::nullopt;
+  }
+  const std::uint64_t bias = is_signed ? bounds.begin->type.sign_bit() : 0;
+  std::uint64_t low = bounds.begin->attribute ^ bias;
+  std::uint64_t high = bounds.end->attribute ^ bias;
+  if (bounds.descending->is_constant(1)) std::swap(low, high);
+  // A zero stride stands only behind a check that has failed.
+  if (low >= high || bounds.stride->attribute == 0) return 0;
+  return (high - low - 1) / bounds.stride->attribute + 1;
+}
 
 struct Counting {
   ir::Builder& builder;

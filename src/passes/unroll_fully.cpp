@@ -4,6 +4,7 @@
 
 #include "ir/fold.hpp"
 #include "ir/rewriter.hpp"
+#include "passes/counting.hpp"
 #include "passes/owners.hpp"
 #include "passes/passes.hpp"
 
@@ -15,19 +16,6 @@ using namespace ir;
 constexpr std::uint64_t ordinary_budget = 400;
 constexpr std::uint64_t array_budget = 20000;
 constexpr std::uint64_t max_register_array_bytes = 1024;
-
-std::optional<std::uint64_t> trip_count(const LoopBounds& bounds, bool is_signed) {
-  for (const Node* bound : {bounds.begin, bounds.end, bounds.stride, bounds.descending}) {
-    if (!bound->is_constant()) return std::nullopt;
-  }
-  const std::uint64_t bias = is_signed ? bounds.begin->type.sign_bit() : 0;
-  std::uint64_t low = bounds.begin->attribute ^ bias;
-  std::uint64_t high = bounds.end->attribute ^ bias;
-  if (bounds.descending->is_constant(1)) std::swap(low, high);
-  // A zero stride stands only behind a check that has failed.
-  if (low >= high || bounds.stride->attribute == 0) return 0;
-  return (high - low - 1) / bounds.stride->attribute + 1;
-}
 
 /// By node id: whether it would be a constant if every counted loop were unrolled.
 std::vector<bool> find_static_values(const Function& function) {

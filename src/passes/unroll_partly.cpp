@@ -56,6 +56,11 @@ class PartialUnrolling : public Rewriter {
                                       return carried;
                                     });
 
+    if (const auto trips = trip_count(bounds, counting.is_signed); trips && end != bounds.begin) {
+      Node* covered = b.binary(Op::mul, bounds.stride, *trips / factor * factor);
+      results.back() = *trips % factor == 0 ? bounds.end : counting.advanced(bounds.begin, covered);
+      return results;
+    }
     Node* last = results.back();
     Node* next = b.select(counting.before(last, counting.end_less(strides(factor))),
                           counting.advanced(last, strides(factor)), bounds.end);

@@ -96,6 +96,27 @@ TEST_P(Conformance, ForWithConstantBoundsNeverWraps) {
                      host_digest(0, 0xffff'ffffu, 0x9000'0000u), host_digest(0, 1, 1)});
 }
 
+// With no Break, such a loop may run several iterations at a time.
+TEST_P(Conformance, ALongForRunsEachIterationOnceUpToTheEndOfItsType) {
+  const auto kernel = [](Slice<u64> out, I32 given_begin, int begin, int end, int step) {
+    For (i, begin, end, step) out[0] = out[0] * 31 + cast<u64>(i);
+    For (i, given_begin, end, step) out[1] = out[1] * 31 + cast<u64>(i);
+  };
+  for (const int step : {3, -3}) {
+    const int end = step > 0 ? std::numeric_limits<int>::max() : std::numeric_limits<int>::min();
+    for (const int distance : {1200, 1201, 1205, 1209}) {
+      const int begin = step > 0 ? end - distance : end + distance;
+      u64 hash = 0;
+      for (i64 i = begin; step > 0 ? i < end : i > end; i += step) {
+        hash = hash * 31 + static_cast<u64>(i);
+      }
+      const auto out = device.alloc<u64>(2);
+      device.launch(kernel, one_block(1).with(Bounds::unchecked), out, begin, begin, end, step);
+      expect_holds(out, {hash, hash}, std::to_string(distance));
+    }
+  }
+}
+
 TEST_P(Conformance, ForEvaluatesItsBoundsOnce) {
   const auto kernel = [](Slice<u32> ends, Slice<u32> out) {
     const U32 i = global_id();
