@@ -94,6 +94,11 @@ Geometry geometry_of(const Grid& grid, const ir::Profile& profile, std::string_v
     geometry.blocks[axis] = static_cast<std::uint32_t>(blocks);
     geometry.threads[axis] = static_cast<std::uint32_t>(threads[axis]);
   }
+  const auto [x, y, z] = geometry.blocks;
+  if (std::int64_t total = 0; __builtin_mul_overflow(std::uint64_t{x} * y, z, &total)) {
+    fail<ArgumentError>(where, "a grid of {} by {} by {} blocks has more than 2^63 of them",
+                        grouped(x), grouped(y), grouped(z));
+  }
   return geometry;
 }
 

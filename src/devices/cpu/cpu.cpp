@@ -1,0 +1,129 @@
+#include "devices/cpu/cpu.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+
+#include "devices/cpu/queue.hpp"
+
+namespace tessel::cpu {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t least_alignment = 256;
+
+struct IsaName {
+  Isa isa;
+  std::string_view setting;
+  std::string_view shown;
+};
+
+constexpr IsaName isa_names[] = {
+    {Isa::avx2, "avx2", "AVX2"}, {Isa::avx512, "avx512", "AVX-512"}, {Isa::neon, "neon", "NEON"}};
+
+std::string_view setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Isa chosen_isa() {
+  const Isa widest = llvm::host_isa();
+  const std::string_view cap = setting("TESSEL_CPU_ISA");
+  if (cap.empty()) return widest;
+  const auto* named = std::ranges::find(isa_names, cap, &IsaName::setting);
+  if (named == std::end(isa_names) || (named->isa == Isa::neon) != (widest == Isa::neon)) {
+    fail<ArgumentError>({}, "TESSEL_CPU_ISA is \"{}\", but on this processor it can be {}", cap,
+                        widest == Isa::neon ? "only neon" : "avx2 or avx512");
+  }
+  return std::min(named->isa, widest);
+}
+
+unsigned chosen_threads() {
+  const unsigned most = Executor::available_threads();
+  const std::string_view cap = setting("TESSEL_CPU_THREADS");
+  if (cap.empty()) return most;
+  unsigned threads = 0;
+  const auto [rest, error] = std::from_chars(cap.begin(), cap.end(), threads);
+  if (error != std::errc() || rest != cap.end() || threads == 0) {
+    fail<ArgumentError>({}, "TESSEL_CPU_THREADS is \"{}\", but must be a whole number from 1 on",
+                        cap);
+  }
+  return std::min(threads, most);
+}
+
+std::string model_name() {
+  std::ifstream facts("/proc/cpuinfo");
+  for (std::string line; std::getline(facts, line);) {
+    if (line.starts_with("model name"))
+      return line.substr(std::min(line.find(':') + 2, line.size()));
+  }
+  return "CPU";
+}
+
+class Host final : public runtime::Backend {
+ public:
+  Host(Isa isa, unsigned threads)
+      : isa_(isa), profile_(llvm::profile(isa)), jit_(isa), executor_(threads) {
+    profile_.features.processor_count = threads;
+    profile_.features.memory_bytes =
+        static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  }
+
+  std::string description() const override {
+    return fmt::format("{} with {}", model_name(), isa_names[static_cast<int>(isa_)].shown);
+  }
+
+  const ir::Profile& profile() const override { return profile_; }
+
+  /// Large buffers get huge pages. They start at different places in them, or else the elements
+  /// that a kernel takes together would compete for one set of each cache.
+  std::optional<runtime::Address> allocate(std::size_t bytes) override {
+    const bool is_large = bytes >= huge_page;
+    const std::size_t lead = is_large ? large_count_++ % 16 * (4096 + least_alignment) : 0;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, is_large ? huge_page : least_alignment, lead + bytes) != 0) {
+      return std::nullopt;
+    }
+    if (is_large) madvise(memory, lead + bytes, MADV_HUGEPAGE);
+    return std::bit_cast<runtime::Address>(memory) + lead;
+  }
+
+  void release(runtime::Address address, std::size_t bytes) noexcept override {
+    std::free(std::bit_cast<void*>(bytes >= huge_page ? address / huge_page * huge_page : address));
+  }
+
+  std::unique_ptr<runtime::Queue> new_queue() override { return make_queue(executor_); }
+  std::unique_ptr<runtime::Program> load(const ir::Function& kernel) override {
+    return jit_.load(kernel);
+  }
+
+ private:
+  Isa isa_;
+  ir::Profile profile_;
+  Jit jit_;
+  Executor executor_;
+  std::atomic<std::size_t> large_count_ = 0;
+};
+
+unsigned count() {
+  llvm::host_isa();
+  return 1;
+}
+
+std::unique_ptr<runtime::Backend> open(unsigned /*index*/) {
+  return std::make_unique<Host>(chosen_isa(), chosen_threads());
+}
+
+}  // namespace
+
+const runtime::Driver& driver() {
+  static constexpr runtime::Driver cpu = {"cpu", count, open};
+  return cpu;
+}
+
+}  // namespace tessel::cpu

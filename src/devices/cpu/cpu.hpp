@@ -1,0 +1,10 @@
+// The host's processor as a device.
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace tessel::cpu {
+
+const runtime::Driver& driver();
+
+}  // namespace tessel::cpu

@@ -1,0 +1,30 @@
+#include "targets/llvm/entry.hpp"
+
+#include <cstddef>
+
+#include "targets/llvm/gang_size.hpp"
+#include "targets/llvm/llvm.hpp"
+#include "targets/llvm/phases.hpp"
+#include "targets/llvm/prepare.hpp"
+
+namespace tessel::llvm {
+
+std::size_t write_entry(Code& code, const ir::Function& kernel, Isa isa) {
+  const ir::Function prepared = prepare(kernel);
+  Gang gang(code, prepared, isa, choose_gang_warps(prepared, isa));
+  const auto field = [&](std::size_t offset) {
+    return code.load(code.integer(32),
+                     code.advance(code.argument(1), static_cast<std::int64_t>(offset)));
+  };
+  for (std::size_t axis = 0; axis < gang.block_id.size(); ++axis) {
+    gang.block_id[axis] = field(offsetof(BlockRow, first) + 4 * axis);
+  }
+  code.count(gang.block_id[0], field(offsetof(BlockRow, end_x)), [&](Value x) {
+    gang.block_id[0] = x;
+    write_block(gang);
+  });
+  LLVMBuildRetVoid(code.builder());
+  return gang.scratch_bytes();
+}
+
+}  // namespace tessel::llvm

@@ -1,0 +1,94 @@
+#include "targets/llvm/gang_size.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "targets/llvm/shapes.hpp"
+
+namespace tessel::llvm {
+namespace {
+
+using namespace ir;
+
+constexpr unsigned max_gang_warps = 4;
+/// Each warp of a gang is a copy of the code, which LLVM must compile and the CPU must cache.
+constexpr unsigned max_gang_cost = 2000;
+
+/// Finds the most vector registers that one warp needs at once.
+class Pressure {
+ public:
+  explicit Pressure(const Function& kernel) : shapes_(kernel, 1), spans_(kernel.node_count()) {
+    visit(kernel.body());
+  }
+
+  int peak() const {
+    std::vector<int> change(now_ + 2);
+    for (const Span& span : spans_) {
+      change[span.begin] += span.registers;
+      change[span.end] -= span.registers;
+    }
+    std::partial_sum(change.begin(), change.end(), change.begin());
+    return std::ranges::max(change);
+  }
+
+ private:
+  struct Span {
+    unsigned begin = 0;
+    unsigned end = 0;
+    int registers = 0;
+  };
+
+  void define(const Node* node) {
+    const bool is_vector =
+        shapes_[node].is_varying() && node->type != i1 && !node->type.is_address();
+    spans_[node->id] = {now_, now_, !is_vector ? 0 : node->type.bits() == 64 ? 2 : 1};
+  }
+
+  void use(Operands values) {
+    for (const Node* value : values) spans_[value->id].end = now_;
+    used_.insert(used_.end(), values.begin(), values.end());
+  }
+
+  void visit(const Region& region) {
+    for (const Node* node : region.nodes) {
+      const unsigned start = ++now_;
+      use(node->operands);
+      if (node->structure == nullptr) {
+        define(node);
+        continue;
+      }
+      const std::size_t first_use = used_.size();
+      for (const Node* carried : node->structure->carried) define(carried);
+      for (const Region& inner : node->regions()) visit(inner);
+      for (const Node* result : node->structure->results) define(result);
+      if (node->op != Op::loop) continue;
+      // What a loop takes from outside lives until its end.
+      for (std::size_t i = first_use; i < used_.size(); ++i) {
+        Span& span = spans_[used_[i]->id];
+        if (span.begin < start) span.end = now_;
+      }
+    }
+    ++now_;
+    use(region.yields);
+  }
+
+  Shapes shapes_;
+  std::vector<Span> spans_;
+  std::vector<const Node*> used_;
+  unsigned now_ = 0;
+};
+
+}  // namespace
+
+unsigned choose_gang_warps(const Function& kernel, Isa isa) {
+  const unsigned registers = isa == Isa::avx2 ? 16 : 32;
+  const unsigned cost = kernel.body().summary.cost;
+  unsigned warps = std::gcd(kernel.interface.warp_count(), max_gang_warps);
+  while (warps > 1 && warps * cost > max_gang_cost) warps /= 2;
+  if (warps == 1) return 1;
+  const auto needed = static_cast<unsigned>(Pressure(kernel).peak());
+  while (warps > 1 && warps * needed > registers) warps /= 2;
+  return warps;
+}
+
+}  // namespace tessel::llvm
