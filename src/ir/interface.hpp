@@ -33,6 +33,8 @@ struct Memory {
   std::uint32_t slot = 0;
   /// For a constant table, its bytes.
   std::shared_ptr<const std::string> contents;
+  /// Whether a launch likely passes through more of it than the caches hold.
+  bool is_streamed = false;
 
   /// Whether the byte offset of any valid access, and of anything within `max_displacement` of it,
   /// fits an i32. Offsets may then be computed modulo 2^32, and extended by sign.

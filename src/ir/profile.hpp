@@ -23,6 +23,8 @@ struct Profile {
   unsigned merged_access_bytes = 0;
   /// Whether addresses should be split into a register and a constant, and advanced by loops.
   bool reduces_addresses = false;
+  /// When a launch's buffers have this size in all, the large ones are streamed; 0 for never.
+  std::uint64_t streamed_bytes = 0;
   /// How many iterations of a small loop become one.
   unsigned unroll_factor = 1;
 

@@ -28,6 +28,7 @@ Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profil
       sites_(std::move(traced.sites)),
       analysis_(function_),
       useful_alignment_(profile.merged_access_bytes),
+      streamed_bytes_(profile.streamed_bytes),
       facts_{std::vector<BufferFacts>(arguments.buffers.size()),
              std::vector<std::uint8_t>(analysis_.guards().size())} {}
 
@@ -44,11 +45,27 @@ void Kernel::group_overlapping(const std::vector<BufferUse>& uses) {
   }
 }
 
+/// A few threads with no loop touch only a little of a large buffer, which may well be cached.
+bool Kernel::is_streamed(const BufferUse& use, const Geometry& geometry) const {
+  if (use.bytes < streamed_bytes_ / 8) return false;
+  constexpr double bytes_per_thread = 64;
+  constexpr double iterations = 1024;
+  double threads = function_.interface.block_size();
+  for (const std::uint32_t blocks : geometry.blocks) threads *= blocks;
+  const double reach =
+      threads * bytes_per_thread * (function_.body().summary.has_loop ? iterations : 1);
+  return reach >= static_cast<double>(use.bytes);
+}
+
 const Facts& Kernel::facts_of(const Geometry& geometry, const Arguments& arguments) {
+  std::uint64_t total = 0;
+  for (const BufferUse& use : arguments.buffers) total += use.bytes;
+  const bool exceeds_caches = streamed_bytes_ != 0 && total >= streamed_bytes_;
   for (std::uint32_t i = 0; i < arguments.buffers.size(); ++i) {
     const BufferUse& use = arguments.buffers[i];
     facts_.buffers[i] = {i, useful_alignment_ != 0 && (use.address & (useful_alignment_ - 1)) == 0,
-                         use.bytes <= ir::max_compact_bytes};
+                         use.bytes <= ir::max_compact_bytes,
+                         exceeds_caches && is_streamed(use, geometry)};
   }
   group_overlapping(arguments.buffers);
   std::optional<passes::GuardAnalysis::Launch> launch;
@@ -63,6 +80,7 @@ ir::Function Kernel::specialized(const Facts& facts) const {
     ir::Memory& memory = memories[first_buffer_memory + i];
     memory.alias_group = first_buffer_memory + facts.buffers[i].group;
     if (facts.buffers[i].is_aligned) memory.alignment = useful_alignment_;
+    memory.is_streamed = facts.buffers[i].is_streamed;
     if (facts.buffers[i].is_compact) memory.bytes = ir::max_compact_bytes;
   }
   std::vector<const ir::Node*> idle;

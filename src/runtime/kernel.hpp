@@ -12,6 +12,7 @@ struct BufferFacts {
   std::uint32_t group;
   bool is_aligned;
   bool is_compact;
+  bool is_streamed;
 
   bool operator==(const BufferFacts&) const = default;
 };
@@ -35,6 +36,7 @@ class Kernel {
 
  private:
   Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile);
+  bool is_streamed(const BufferUse& use, const Geometry& geometry) const;
   void group_overlapping(const std::vector<BufferUse>& uses);
 
   ir::Function function_;
@@ -42,6 +44,7 @@ class Kernel {
   passes::GuardAnalysis analysis_;
   /// The alignment that lets the target merge accesses; 0 if none matters.
   unsigned useful_alignment_;
+  std::uint64_t streamed_bytes_;
   Facts facts_;
 };
 

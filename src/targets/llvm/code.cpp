@@ -20,6 +20,15 @@ void add_attribute(Value function, LLVMAttributeIndex position, std::string_view
   LLVMAddAttributeAtIndex(function, position, LLVMCreateEnumAttribute(context, kind, 0));
 }
 
+void annotate(Value instruction, std::string_view kind, std::vector<LLVMMetadataRef> contents) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(instruction));
+  LLVMMetadataRef node = LLVMMDNodeInContext2(context, contents.data(), contents.size());
+  LLVMSetMetadata(
+      instruction,
+      LLVMGetMDKindIDInContext(context, kind.data(), static_cast<unsigned>(kind.size())),
+      LLVMMetadataAsValue(context, node));
+}
+
 }  // namespace
 
 Code::Code(const std::string& name)
@@ -183,6 +192,10 @@ Value Code::store(Value value, Value address, unsigned alignment) const {
   return instruction;
 }
 
+void Code::store_past_cache(Value value, Value address, unsigned alignment) const {
+  annotate(store(value, address, alignment), "nontemporal", {LLVMValueAsMetadata(i32(1))});
+}
+
 Value Code::variable(TypeRef type) const { return LLVMBuildAlloca(variables_.get(), type, ""); }
 
 Block Code::new_block(const char* name) const {
@@ -196,11 +209,9 @@ void Code::branch(Value condition, Block if_true, Block if_false, Odds odds) con
     return LLVMValueAsMetadata(i32(odds == heavy ? 2000 : 1));
   };
   constexpr std::string_view tag = "branch_weights";
-  std::array weights = {LLVMMDStringInContext2(context_.get(), tag.data(), tag.size()),
-                        weight(Odds::likely), weight(Odds::unlikely)};
-  LLVMMetadataRef node = LLVMMDNodeInContext2(context_.get(), weights.data(), weights.size());
-  LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(context_.get(), "prof", 4),
-                  LLVMMetadataAsValue(context_.get(), node));
+  annotate(instruction, "prof",
+           {LLVMMDStringInContext2(context_.get(), tag.data(), tag.size()), weight(Odds::likely),
+            weight(Odds::unlikely)});
 }
 
 void Code::jump_if(Value condition, Block target, Odds odds) const {

@@ -74,6 +74,8 @@ class Code {
   Value advance(Value address, std::int64_t offset) const;
   Value load(TypeRef type, Value address, unsigned alignment = 1) const;
   Value store(Value value, Value address, unsigned alignment = 1) const;
+  /// Other cores may see it late, and out of order.
+  void store_past_cache(Value value, Value address, unsigned alignment) const;
   /// A place that LLVM will turn into registers.
   Value variable(TypeRef type) const;
   Value get(Value variable) const { return load(LLVMGetAllocatedType(variable), variable); }

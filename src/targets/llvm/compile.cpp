@@ -13,8 +13,7 @@ namespace tessel::llvm {
 namespace {
 
 /// The kernel is optimised already. These tidy what widening adds.
-constexpr const char* passes =
-    "function(sroa,early-cse,simplifycfg,instsimplify,loop-mssa(licm),early-cse,adce)";
+constexpr const char* passes = "function(sroa,early-cse,simplifycfg,instsimplify,early-cse,adce)";
 
 void register_targets() {
   LLVMInitializeX86TargetInfo();

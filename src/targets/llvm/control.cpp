@@ -27,13 +27,15 @@ void NodeWriter::write(const Node& node) {
     case Op::warp_barrier: return;
     case Op::check:
     case Op::exit_if: return write_guard(node);
-    case Op::loop: return write_loop(node);
+    case Op::loop: return write_batching_loop(node);
     case Op::break_if: return write_break(node);
     case Op::branch:
       return gang_.shapes.diverges(node) ? write_divergent_branch(node)
                                          : write_uniform_branch(node);
-    default: return write_atomic(gang_, node, uses_[node.id] != 0);
+    default: break;
   }
+  if (batches_.contains(&node)) return batches_.at(&node).append();
+  write_atomic(gang_, node, uses_[node.id] != 0);
 }
 
 void NodeWriter::write_uniform_branch(const Node& branch) {
@@ -103,6 +105,27 @@ void NodeWriter::write_divergent_branch(const Node& branch) {
   gang_.when_empty = outer;
   reconverge(before, was_full, survivors);
   gang_.read(results);
+}
+
+void NodeWriter::write_batching_loop(const Node& loop) {
+  std::vector<const Node*> updates = UpdateBatch::find_in(gang_, loop, uses_);
+  std::erase_if(updates, [this](const Node* update) { return batches_.contains(update); });
+  if (updates.empty()) return write_loop(loop);
+
+  for (const Node* update : updates) batches_.try_emplace(update, gang_, *update);
+  Block outer = std::exchange(gang_.when_empty, code_.new_block("flush"));
+  write_loop(loop);
+  const auto flush = [&] {
+    for (const Node* update : updates) batches_.at(update).flush();
+  };
+  flush();
+  Block after = code_.new_block("flushed");
+  code_.jump(after);
+  code_.enter(std::exchange(gang_.when_empty, outer));
+  flush();
+  code_.jump(outer);
+  code_.enter(after);
+  for (const Node* update : updates) batches_.erase(update);
 }
 
 /// A lane that has left a loop goes on computing, but its results were saved as it left.

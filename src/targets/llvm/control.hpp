@@ -1,7 +1,9 @@
 // Writes nodes for one gang. Where its lanes agree, control flow is jumps; elsewhere it is masks.
 #pragma once
 
-#include "targets/llvm/gang.hpp"
+#include <map>
+
+#include "targets/llvm/update_batch.hpp"
 
 namespace tessel::llvm {
 
@@ -24,6 +26,7 @@ class NodeWriter {
   void write(const ir::Region& region);
   void write_uniform_branch(const ir::Node& branch);
   void write_divergent_branch(const ir::Node& branch);
+  void write_batching_loop(const ir::Node& loop);
   void write_loop(const ir::Node& loop);
   void write_break(const ir::Node& exit);
   void write_guard(const ir::Node& guard);
@@ -37,6 +40,7 @@ class NodeWriter {
   const Code& code_;
   std::vector<std::uint32_t> uses_;
   std::vector<OpenLoop> loops_;
+  std::map<const ir::Node*, UpdateBatch> batches_;
 };
 
 }  // namespace tessel::llvm

@@ -23,6 +23,9 @@ std::size_t write_entry(Code& code, const ir::Function& kernel, Isa isa) {
     gang.block_id[0] = x;
     write_block(gang);
   });
+  for (std::uint32_t memory = 0; memory < prepared.interface.memories.size(); ++memory) {
+    if (gang.bypasses_cache(memory)) code.intrinsic("llvm.x86.sse.sfence", {}, {});
+  }
   LLVMBuildRetVoid(code.builder());
   return gang.scratch_bytes();
 }

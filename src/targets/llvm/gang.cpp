@@ -22,6 +22,7 @@ Gang::Gang(Code& of, const Function& prepared, Isa instructions, unsigned gang_w
     mask_variables_.push_back(code.variable(LLVMVectorType(code.integer(1), lanes)));
   }
   find_bases();
+  find_bypassing();
   for (const Node* node : kernel.leaves()) {
     const auto position = static_cast<std::uint32_t>(node->attribute);
     if (node->op == Op::parameter) values_[node->id] = {slot(position, part_type(node))};
@@ -48,6 +49,25 @@ void Gang::find_bases() {
       case Space::local: bases_[i] = reserve(memory.bytes * private_copies); break;
       case Space::constant: bases_[i] = code.table(*memory.contents); break;
     }
+  }
+}
+
+/// Streamed memory that the kernel only writes, unless other blocks may wait for what it writes.
+void Gang::find_bypassing() {
+  const std::vector<Memory>& memories = kernel.interface.memories;
+  std::vector<bool> group_is_read(memories.size());
+  std::vector<bool> is_written(memories.size());
+  bool publishes = false;
+  walk(kernel.body(), [&](const Node& node) {
+    if (node.op == Op::store) is_written[node.operand(0)->type.memory] = true;
+    if (node.op == Op::load) group_is_read[kernel.memory_of(*node.operand(0)).alias_group] = true;
+    const bool is_atomic = info(node.op).effect == Effect::synchronizes && accesses_memory(node.op);
+    publishes |= node.op == Op::fence ||
+                 (is_atomic && kernel.memory_of(*node.operand(0)).space == Space::global);
+  });
+  for (std::size_t i = 0; i < memories.size(); ++i) {
+    bypassing_.push_back(isa == Isa::avx512 && !publishes && memories[i].is_streamed &&
+                         is_written[i] && !group_is_read[memories[i].alias_group]);
   }
 }
 

@@ -80,6 +80,8 @@ class Gang {
 
   /// The first byte of a memory, for a warp.
   Value base(std::uint32_t memory, unsigned warp) const;
+  /// Whether stores to a memory may go past the caches. The entry then ends with a fence.
+  bool bypasses_cache(std::uint32_t memory) const { return bypassing_[memory]; }
   Value slot(std::uint32_t position, TypeRef type) const;
   /// The start of a new piece of scratch memory.
   Value reserve(std::size_t bytes);
@@ -92,10 +94,12 @@ class Gang {
   Value leaf(const ir::Node& node, unsigned warp) const;
   Value warp_id(unsigned warp) const;
   void find_bases();
+  void find_bypassing();
 
   std::vector<Parts> values_;
   Parts mask_variables_;
   std::vector<Value> bases_;
+  std::vector<bool> bypassing_;
   std::size_t scratch_bytes_ = 0;
 };
 

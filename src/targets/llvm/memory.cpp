@@ -9,6 +9,10 @@ using namespace ir;
 
 /// Up to this many elements apart, lanes are picked out of whole vectors.
 constexpr std::int64_t max_spacing = 4;
+constexpr unsigned cache_line = 64;
+/// Bytes by which prefetches lead. A tile has many rows, which compete for the same cache sets.
+constexpr std::int64_t line_lookahead = 2048;
+constexpr std::int64_t tile_lookahead = 256;
 
 /// One warp's part of a load or a store. Its functions give what was loaded, or null.
 class WarpAccess {
@@ -26,6 +30,7 @@ class WarpAccess {
 
   Value write() const {
     if (shape_.is_scalar()) return one_address();
+    if (!shape_.is_varying() && shape_.stride > 0 && is_dense()) prefetch();
     if (gang_.is_full) return all_lanes();
     const bool is_consecutive = !shape_.is_varying() && shape_.stride == bytes_;
     if (is_consecutive && gang_.isa == Isa::avx512)
@@ -56,7 +61,44 @@ class WarpAccess {
   Value address_in(Value lane) const {
     return address_at(gang_, address_, warp_, gang_.in_lane(&address_, warp_, lane));
   }
-  Value first_address() const { return address_in(code_.i32(0)); }
+  /// The warps of a gang share one register where they can.
+  Value first_address() const {
+    const std::optional<std::int64_t> step = gang_.shapes.warp_step(&address_);
+    if (!step) return address_in(code_.i32(0));
+    return code_.advance(address_at(gang_, address_, warp_, gang_.scalar(&address_, 0)),
+                         *step * warp_);
+  }
+
+  /// Asks early for what the same access will need a while later, if it goes on in a line.
+  void prefetch() const {
+    if (stored_ != nullptr || !gang_.kernel.memory_of(address_).is_streamed) return;
+    const bool takes_tiles = gang_.kernel.interface.block[0] != gang_.kernel.interface.block_size();
+    Value ahead = code_.advance(first_address(), takes_tiles ? tile_lookahead : line_lookahead);
+    Value locality = code_.i32(takes_tiles ? 2 : 3);
+    for (std::int64_t byte = 0; byte < shape_.stride * gang_.lanes; byte += cache_line) {
+      code_.intrinsic("llvm.prefetch", {code_.pointer()},
+                      {code_.advance(ahead, byte), code_.i32(0), locality, code_.i32(1)});
+    }
+  }
+
+  /// A store of whole lines that nothing will read soon need not fetch them, nor evict others.
+  void store_consecutive(Value address) const {
+    Value value = gang_.vector(stored_, warp_);
+    const auto plain = [&]() -> Value {
+      code_.store(value, address);
+      return nullptr;
+    };
+    if (!gang_.bypasses_cache(address_.type.memory) || bytes_ * gang_.lanes < cache_line) {
+      plain();
+      return;
+    }
+    Value excess =
+        code_.op(LLVMAnd, code_.cast(LLVMPtrToInt, address, code_.integer(32)), cache_line - 1);
+    code_.either(code_.compare(LLVMIntNE, excess, std::uint64_t{0}), plain, [&]() -> Value {
+      code_.store_past_cache(value, address, cache_line);
+      return nullptr;
+    });
+  }
 
   Value one_lane(Value address, Value lane) const {
     if (stored_ == nullptr) return code_.load(element_, address);
@@ -133,7 +175,7 @@ class WarpAccess {
     const auto spacing = static_cast<unsigned>(shape_.stride / bytes_);
     if (stored_ == nullptr) return load_spaced(first, spacing);
     if (spacing == 1) {
-      code_.store(gang_.vector(stored_, warp_), first);
+      store_consecutive(first);
       return nullptr;
     }
     Value positions = Code::ramp(code_.integer(32), lanes * spacing, 1);

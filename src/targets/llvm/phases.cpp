@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "targets/llvm/control.hpp"
+#include "targets/llvm/crossings.hpp"
 
 namespace tessel::llvm {
 namespace {
@@ -14,70 +15,13 @@ using namespace ir;
 /// Up to this cost, what follows an exit is written a second time, for gangs that lose no lane.
 constexpr unsigned max_duplicated_cost = 1500;
 
-/// Whether a node stands between phases. Its region is the kernel's body, or holds a barrier.
-bool is_boundary(const Gang& gang, const Node& node) {
-  return gang.has_phases() && (node.op == Op::break_if || gang.kernel.summary(node).has_barrier);
-}
-
-void visit_operands(const Node& node, const std::function<void(Node*)>& visit) {
-  std::ranges::for_each(node.operands, visit);
-  for (const Region& region : node.regions()) {
-    for (const Node* inner : region.nodes) visit_operands(*inner, visit);
-    std::ranges::for_each(region.yields, visit);
-  }
-}
-
-Values defined_by(Node* node) {
-  return node->structure != nullptr ? node->structure->results : Values{node};
-}
-
-/// Finds the values that one phase computes and another uses.
-class Crossings {
- public:
-  explicit Crossings(const Gang& gang)
-      : gang_(gang), home_(gang.kernel.node_count()), crosses_(home_.size()) {
-    if (gang.has_phases()) scan(gang.kernel.body());
-  }
-
-  bool operator()(const Node* node) const { return crosses_[node->id]; }
-
- private:
-  void use(const Node* node) {
-    if (home_[node->id] != 0 && home_[node->id] != phase_) crosses_[node->id] = true;
-  }
-
-  void scan(const Region& region) {
-    for (Node* node : region.nodes) {
-      if (!is_boundary(gang_, *node)) {
-        visit_operands(*node, [this](const Node* operand) { use(operand); });
-        for (const Node* value : defined_by(node)) home_[value->id] = phase_;
-        continue;
-      }
-      for (const Node* operand : node->operands) use(operand);
-      // A loop's last test and its yields share a phase.
-      if (node->op != Op::break_if || node != region.nodes.back()) ++phase_;
-      if (node->structure == nullptr) continue;
-      for (const Node* value : node->structure->results) crosses_[value->id] = true;
-      for (const Node* value : node->structure->carried) crosses_[value->id] = true;
-      for (const Region& inner : node->regions()) scan(inner);
-    }
-    for (const Node* value : region.yields) use(value);
-    ++phase_;
-  }
-
-  const Gang& gang_;
-  std::vector<unsigned> home_;
-  std::vector<bool> crosses_;
-  unsigned phase_ = 1;
-};
-
 class BlockWriter {
  public:
   explicit BlockWriter(Gang& gang)
       : gang_(gang),
         code_(gang.code),
         writer_(gang),
-        crosses_(gang),
+        crosses_(gang.kernel, gang.has_phases()),
         decision_(code_.variable(code_.integer(32))),
         block_end_(code_.new_block("block_end")) {}
 
@@ -111,12 +55,19 @@ class BlockWriter {
     return addresses;
   }
 
+  /// The value whose room holds this one.
+  const Node* keeper_of(const Node* node) const {
+    const Node* before = crosses_.predecessor(node);
+    const bool fits = before != nullptr && gang_.shapes[before].form == gang_.shapes[node].form;
+    return fits && crosses_(node) ? before : node;
+  }
+
   std::vector<Cell> cells_of(Operands nodes) {
     std::vector<Cell> cells;
     for (const Node* node : nodes) {
       const unsigned element = std::max(node->type.bytes(), 1U);
       const unsigned bytes = gang_.shapes[node].is_varying() ? element * gang_.lanes : 8;
-      cells.push_back({node, scratch_for(node, gang_.part_count(node), bytes)});
+      cells.push_back({node, scratch_for(keeper_of(node), gang_.part_count(node), bytes)});
     }
     return cells;
   }
@@ -134,8 +85,15 @@ class BlockWriter {
   /// All values are read before any is written, since a receiver may be among them.
   void pass(const Values& receivers, Operands values) {
     const std::size_t fetched = at_hand_.size();
-    for (Node* value : values) fetch(value);
-    gang_.write(cells_of(receivers), values);
+    Values to;
+    Values from;
+    for (std::size_t i = 0; i < receivers.size(); ++i) {
+      if (keeper_of(values[i]) == receivers[i]) continue;
+      fetch(values[i]);
+      to.push_back(receivers[i]);
+      from.push_back(values[i]);
+    }
+    gang_.write(cells_of(to), from);
     forget_from(fetched);
   }
 
@@ -282,7 +240,7 @@ class BlockWriter {
     std::size_t first = 0;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       const Node& node = *nodes[i];
-      if (!is_boundary(gang_, node)) continue;
+      if (!gang_.has_phases() || !is_boundary(gang_.kernel, node)) continue;
       const Operands before = nodes.subspan(first, i - first);
       first = i + 1;
       if (node.op == Op::barrier) write_phase(before, nullptr);

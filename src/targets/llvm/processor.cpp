@@ -56,6 +56,7 @@ Profile profile(Isa isa) {
           .has = has,
           .estimate_bits = by_isa(14, 11, 8),
           .scale = isa == Isa::avx512,
+          .streamed_bytes = std::uint64_t{48} << 20,
           .cover_threads = 256,
           .cover_width = 256};
 }

@@ -48,7 +48,10 @@ std::int64_t guessed_stride(const Node& node, std::int64_t first, std::int64_t l
 }  // namespace
 
 Shapes::Shapes(const Function& kernel, unsigned gang_warps)
-    : lanes_(lanes_of(kernel.interface)), gang_warps_(gang_warps), shapes_(kernel.node_count()) {
+    : lanes_(lanes_of(kernel.interface)),
+      gang_warps_(gang_warps),
+      shapes_(kernel.node_count()),
+      warp_steps_(kernel.node_count()) {
   if (lanes_ == 1) {
     std::ranges::fill(shapes_, Shape{Form::uniform});
     return;
@@ -58,6 +61,28 @@ Shapes::Shapes(const Function& kernel, unsigned gang_warps)
     changed_ = false;
     visit(kernel.body());
   } while (changed_);
+
+  for (std::size_t id = 0; id < shapes_.size(); ++id) {
+    if (shapes_[id].is_uniform()) warp_steps_[id] = 0;
+  }
+  const auto note_step = [this](const Node& node) {
+    if ((*this)[&node].form == Form::linear) warp_steps_[node.id] = step_of(node);
+  };
+  for (const Node* leaf : kernel.leaves()) note_step(*leaf);
+  walk(kernel.body(), note_step);
+}
+
+std::optional<std::int64_t> Shapes::step_of(const Node& node) const {
+  if (is_leaf(node.op)) return node.op == Op::warp_id ? 1 : 0;
+  if (node.operands.empty()) return std::nullopt;
+  const std::optional<std::int64_t> first = warp_step(node.operands.front());
+  const std::optional<std::int64_t> last = warp_step(node.operands.back());
+  if (node.type.is_address()) return last;
+  const bool is_linear = node.op == Op::add || node.op == Op::sub ||
+                         (node.op == Op::mul && node.operand(1)->is_constant());
+  if (!is_linear || !first || !last) return std::nullopt;
+  const std::int64_t step = guessed_stride(node, *first, *last);
+  return step >= -max_stride && step <= max_stride ? std::optional(step) : std::nullopt;
 }
 
 Shape Shapes::per_warp(std::int64_t stride, int zero_bits) const {

@@ -4,6 +4,8 @@
 // a value holds for the lanes that are active where it is computed.
 #pragma once
 
+#include <optional>
+
 #include "ir/function.hpp"
 
 namespace tessel::llvm {
@@ -34,6 +36,10 @@ class Shapes {
   Shapes(const ir::Function& kernel, unsigned gang_warps);
 
   const Shape& operator[](const ir::Node* node) const { return shapes_[node->id]; }
+  /// By how much a linear value grows from each warp of a gang to the next, if that is known.
+  std::optional<std::int64_t> warp_step(const ir::Node* node) const {
+    return warp_steps_[node->id];
+  }
   /// Whether the lanes of a gang may take different ways through a branch or a loop.
   bool diverges(const ir::Node& structure) const;
   /// Whether some lanes of a gang may end within a node while others go on.
@@ -48,6 +54,7 @@ class Shapes {
   Shape of_operation(const ir::Node& node) const;
   Shape of_arithmetic(const ir::Node& node) const;
   Shape of_bit_field(const ir::Node& node) const;
+  std::optional<std::int64_t> step_of(const ir::Node& node) const;
   void widen(const ir::Node* node, const Shape& shape);
   void visit(const ir::Region& region);
   void visit_structure(const ir::Node& node);
@@ -55,6 +62,7 @@ class Shapes {
   unsigned lanes_;
   unsigned gang_warps_;
   std::vector<Shape> shapes_;
+  std::vector<std::optional<std::int64_t>> warp_steps_;
   bool changed_ = false;
 };
 
