@@ -52,7 +52,7 @@ class PartialUnrolling : public Rewriter {
                                         carried = rewrite_iteration(
                                             loop, counting.advanced(index, strides(i)), carried);
                                       }
-                                      carried.push_back(index);
+                                      carried.push_back(counting.advanced(index, strides(factor)));
                                       return carried;
                                     });
 
@@ -61,9 +61,11 @@ class PartialUnrolling : public Rewriter {
       results.back() = *trips % factor == 0 ? bounds.end : counting.advanced(bounds.begin, covered);
       return results;
     }
-    Node* last = results.back();
-    Node* next = b.select(counting.before(last, counting.end_less(strides(factor))),
-                          counting.advanced(last, strides(factor)), bounds.end);
+    // The step past the last group may have wrapped.
+    Node* back = b.binary(Op::sub, b.constant(bounds.stride->type, 0), strides(factor));
+    Node* last = counting.advanced(results.back(), back);
+    Node* next = b.select(counting.before(last, counting.end_less(strides(factor))), results.back(),
+                          bounds.end);
     results.back() = b.select(counting.before(bounds.begin, end), next, bounds.begin);
     return results;
   }

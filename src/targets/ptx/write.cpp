@@ -113,11 +113,34 @@ class BodyWriter {
     out_.place(end);
   }
 
-  /// A `break_if` that ends a loop's body, or null. It leaves its condition in %q for the branch
-  /// back: given two branches instead, the assembler would copy the whole body.
+  /// A `break_if` that ends a loop's body, or null.
   static const Node* final_break(const Node& loop) {
     const Values& nodes = loop.body().nodes;
     return !nodes.empty() && nodes.back()->op == Op::break_if ? nodes.back() : nullptr;
+  }
+
+  /// A final break shares the branch back, and its results the carried registers. Otherwise the
+  /// assembler would copy the whole body, and keep each sum in two registers.
+  void write_repeat(const Node& loop, const std::string& top) {
+    const Structure& structure = *loop.structure;
+    Values targets = structure.carried;
+    Values values = loop.body().yields;
+    const Node* exit = final_break(loop);
+    if (exit == nullptr) {
+      assign(targets, values);
+      return out_.emit("bra {}", top);
+    }
+    Values late_results;
+    Values late_values;
+    for (std::size_t i = 0; i < structure.results.size(); ++i) {
+      const bool is_carried = exit->operand(i + 1) == values[i];
+      (is_carried ? late_results : targets).push_back(structure.results[i]);
+      is_carried ? late_values.push_back(targets[i]) : values.push_back(exit->operand(i + 1));
+    }
+    out_.emit("mov.pred %q, {}", out_.use(exit->operand(0)));
+    assign(targets, values);
+    out_.emit("@!%q bra {}", top);
+    assign(late_results, late_values);
   }
 
   void write_loop(const Node& loop, Lanes lanes) {
@@ -136,9 +159,8 @@ class BodyWriter {
     const OpenLoop outer = std::exchange(loop_, {&loop, out_.new_label("end")});
     out_.place(top);
     const Lanes remaining = write_region(loop.body(), lanes);
-    assign(structure.carried, loop.body().yields);
     if (carries_lanes) out_.emit("mov.b32 {}, {}", lanes.mask, remaining.mask);
-    out_.emit("{}bra {}", final_break(loop) != nullptr ? "@!%q " : "", top);
+    write_repeat(loop, top);
     out_.place(loop_.end);
     loop_ = outer;
   }
@@ -148,8 +170,8 @@ class BodyWriter {
     if (needs_own_lanes(*exit.operand(0), loop_.node->body())) {
       lanes = lanes_where(out_, lanes, "!" + condition);
     }
+    if (&exit == final_break(*loop_.node)) return;
     assign(loop_.node->structure->results, exit.operands.subspan(1));
-    if (&exit == final_break(*loop_.node)) return out_.emit("mov.pred %q, {}", condition);
     out_.emit("@{} bra {}", condition, loop_.end);
   }
 
