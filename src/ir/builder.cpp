@@ -21,6 +21,11 @@ std::uint64_t hash_of(Op op, Type type, Operands operands, std::uint64_t attribu
                               seed);
 }
 
+bool computes(const Node& node, Op op, Type type, Operands operands, std::uint64_t attribute) {
+  return node.op == op && node.type == type && node.attribute == attribute &&
+         std::ranges::equal(node.operands, operands);
+}
+
 /// Constants go right. Otherwise any fixed order will do.
 bool in_order(const Node& a, const Node& b) {
   return a.is_constant() != b.is_constant() ? b.is_constant() : a.id <= b.id;
@@ -52,13 +57,22 @@ Node* Builder::make_pure(Op op, Type type, Operands operands, std::uint64_t attr
   }
   if (Node* simpler = simplify(*this, op, type, operands, attribute)) return simpler;
 
-  Node*& node = pure_nodes_[hash_of(op, type, operands, attribute)];
+  Node*& node = reusable_place(op, type, operands, attribute);
   const bool reusable = node != nullptr && node->region->level >= 0 &&
-                        node->region->level <= level() && node->op == op && node->type == type &&
-                        node->attribute == attribute &&
-                        std::ranges::equal(node->operands, operands);
+                        node->region->level <= level() &&
+                        computes(*node, op, type, operands, attribute);
   if (!reusable) node = append(function_.new_node(op, type, operands, attribute));
   return type.is_integer() && type.lanes == 1 && node->maximum == 0 ? constant(type, 0) : node;
+}
+
+/// Where the latest such node is kept, or would be.
+Node*& Builder::reusable_place(Op op, Type type, Operands operands, std::uint64_t attribute) {
+  const std::uint32_t newest = std::ranges::max(operands, {}, &Node::id)->id;
+  if (newest >= first_users_.size()) first_users_.resize(function_.node_count());
+  for (Node*& user : first_users_[newest]) {
+    if (user == nullptr || computes(*user, op, type, operands, attribute)) return user;
+  }
+  return pure_nodes_[hash_of(op, type, operands, attribute)];
 }
 
 /// A statement after which its condition is known.
@@ -98,7 +112,7 @@ bool Builder::close() {
   const OpenRegion closed = std::move(open_.back());
   open_.pop_back();
   closed.region->level = -1;
-  for (const Node* condition : closed.facts) facts_.erase(condition);
+  for (const Node* condition : closed.facts) facts_[condition->id].reset();
   return closed.ends_thread;
 }
 
@@ -121,7 +135,9 @@ Node* Builder::at_level(int outer, const std::function<Node*()>& build) {
 void Builder::assume(Node* condition, bool holds) {
   if (condition->is_constant()) return;
   if (condition->is_not()) return assume(condition->operand(0), !holds);
-  if (!facts_.try_emplace(condition, Fact{holds, level()}).second) return;
+  if (condition->id >= facts_.size()) facts_.resize(function_.node_count());
+  if (facts_[condition->id]) return;
+  facts_[condition->id] = {holds, level()};
   open_.back().facts.push_back(condition);
   if (condition->op == (holds ? Op::bit_and : Op::bit_or)) {
     for (Node* part : condition->operands) assume(part, holds);
@@ -134,9 +150,9 @@ std::optional<bool> Builder::known(const Node* condition) const {
     const std::optional<bool> inner = known(condition->operand(0));
     return inner ? std::optional(!*inner) : std::nullopt;
   }
-  const auto fact = facts_.find(condition);
-  if (fact == facts_.end() || fact->second.level > level()) return std::nullopt;
-  return fact->second.holds;
+  const std::optional<Fact> fact =
+      condition->id < facts_.size() ? facts_[condition->id] : std::nullopt;
+  return fact && fact->level <= level() ? std::optional(fact->holds) : std::nullopt;
 }
 
 Node* Builder::refined(Node* value) const {

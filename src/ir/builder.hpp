@@ -68,6 +68,7 @@ class Builder {
   };
 
   Node* make_pure(Op op, Type type, Operands operands, std::uint64_t attribute);
+  Node*& reusable_place(Op op, Type type, Operands operands, std::uint64_t attribute);
   Node* make_guard(Op op, Operands operands, std::uint64_t attribute);
   Node* append(Node* node);
   void open(Region& region);
@@ -82,9 +83,13 @@ class Builder {
 
   Function& function_;
   std::vector<OpenRegion> open_;
-  std::unordered_map<const Node*, Fact> facts_;
-  /// The latest pure node with each hash.
-  std::unordered_map<std::uint64_t, Node*> pure_nodes_;
+  /// By node id.
+  std::vector<std::optional<Fact>> facts_;
+  /// Pure nodes that may be reused. Most are found through their newest operand, which is at hand
+  /// in a cache: by its id, the first few that have it. The others are found by their hash.
+  std::vector<std::array<Node*, 4>> first_users_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::uint64_t, Node*> pure_nodes_{&arena_};
 };
 
 }  // namespace tessel::ir

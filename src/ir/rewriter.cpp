@@ -18,7 +18,15 @@ Node* Rewriter::rewrite(const Node& node) {
     bind(node.structure->results, builder_.branch(mapped(node.operand(0)), arm(0), arm(1)));
     return nullptr;
   }
-  return builder_.make(node.op, node.type, mapped(node.operands), node.attribute);
+  // Nearly every node comes here, and its few operands need no heap.
+  std::array<Node*, 4> few = {};
+  if (node.operands.size() > few.size()) {
+    return builder_.make(node.op, node.type, mapped(node.operands), node.attribute);
+  }
+  std::ranges::transform(node.operands, few.begin(),
+                         [this](const Node* operand) { return mapped(operand); });
+  return builder_.make(node.op, node.type, Operands(few.data(), node.operands.size()),
+                       node.attribute);
 }
 
 Values Rewriter::rewrite_region(const Region& region) {

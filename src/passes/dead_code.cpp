@@ -24,20 +24,24 @@ class Liveness {
       }
     });
     for (const Node* result : function.body().yields) mark(result);
-    while (!pending_.empty()) {
-      const Node* node = pending_.back();
-      pending_.pop_back();
-      mark_needs(*node);
+    // Most needs have lower ids, so one sweep from the end meets them, in the order of memory.
+    while (sweep_ > 0) {
+      if (const Node* node = live_[--sweep_]) mark_needs(*node);
+      while (!passed_.empty()) {
+        const Node* node = passed_.back();
+        passed_.pop_back();
+        mark_needs(*node);
+      }
     }
   }
 
-  bool operator()(const Node* node) const { return live_[node->id]; }
+  bool operator()(const Node* node) const { return live_[node->id] != nullptr; }
 
  private:
   void mark(const Node* node) {
-    if (node == nullptr || live_[node->id]) return;
-    live_[node->id] = true;
-    pending_.push_back(node);
+    if (node == nullptr || (*this)(node)) return;
+    live_[node->id] = node;
+    if (node->id >= sweep_) passed_.push_back(node);
   }
 
   void mark_needs(const Node& node) {
@@ -64,8 +68,11 @@ class Liveness {
 
   std::vector<const Node*> owners_;
   std::unordered_map<const Node*, std::vector<const Node*>> breaks_;
-  std::vector<bool> live_;
-  std::vector<const Node*> pending_;
+  /// By id, the node if it is live.
+  std::vector<const Node*> live_;
+  std::size_t sweep_ = live_.size();
+  /// Nodes that were found live after the sweep had passed them.
+  std::vector<const Node*> passed_;
 };
 
 class DeadCodeRemoval : public Rewriter {

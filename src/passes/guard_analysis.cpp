@@ -17,12 +17,28 @@ using Register = std::uint32_t;
 
 /// How many nodes one question may look at, which keeps the analysis linear.
 constexpr int query_budget = 160;
+/// A longer chain of operations is cut at the same nodes for every question, so they share steps.
+constexpr std::uint8_t max_chain = 64;
+
+/// By node id, the operations between it and a cut or a value that is not computed.
+std::vector<std::uint8_t> find_chain_lengths(const Function& kernel) {
+  std::vector<std::uint8_t> lengths(kernel.node_count());
+  walk(kernel.body(), [&](const Node& node) {
+    if (!has_transfer(node.op)) return;
+    for (const Node* operand : node.operands) {
+      const auto through = static_cast<std::uint8_t>(lengths[operand->id] % max_chain + 1);
+      lengths[node.id] = std::max(lengths[node.id], through);
+    }
+  });
+  return lengths;
+}
 
 /// Writes the steps. A value's range is worked out anew wherever it is asked for, since a guard may
 /// have narrowed the values that it was computed from.
 class StepWriter {
  public:
-  explicit StepWriter(const Function& kernel) : kernel_(kernel), owners_(find_owners(kernel)) {
+  explicit StepWriter(const Function& kernel)
+      : kernel_(kernel), owners_(find_owners(kernel)), chain_lengths_(find_chain_lengths(kernel)) {
     add({Kind::constant, Scalar::i32});  // What unused inputs refer to.
     visit(kernel.body());
   }
@@ -159,7 +175,7 @@ class StepWriter {
                   {range(begin), range(end), range(stride), range(descending)},
                   owner->get<Loop>().is_signed});
     }
-    if (!has_transfer(node.op)) return std::nullopt;
+    if (!has_transfer(node.op) || chain_lengths_[node.id] == max_chain) return std::nullopt;
     const Register first = range(node.operands.front());
     return operation(node.op, node.type, node.operand(0)->type, first, range(node.operands.back()));
   }
@@ -176,6 +192,7 @@ class StepWriter {
 
   const Function& kernel_;
   std::vector<const Node*> owners_;
+  std::vector<std::uint8_t> chain_lengths_;
   std::map<Step, Register> registers_;
   std::unordered_map<const Node*, std::optional<Register>> facts_;
   std::vector<std::pair<const Node*, std::optional<Register>>> undo_;
