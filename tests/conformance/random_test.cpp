@@ -1,9 +1,8 @@
 // Random kernels against their evaluation on the host. TESSEL_RANDOM_SEEDS says how many are run,
 // from TESSEL_RANDOM_FIRST_SEED on.
-#include <cstdlib>
-
 #include "random_program.hpp"
 #include "reference.hpp"
+#include "seeds.hpp"
 
 namespace tessel::test::fuzz {
 namespace {
@@ -11,11 +10,6 @@ namespace {
 template <class T>
 using BufferOf = Buffer<T>;
 using AnyBuffer = ForEachType<std::variant, BufferOf>;
-
-u64 setting(const char* name, u64 fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::stoull(text) : fallback;
-}
 
 template <class T>
 std::vector<T> typed(const std::vector<u64>& bits) {
@@ -46,9 +40,7 @@ void expect_same_as_host(const Device& device, const Program& program, u64 seed)
 }  // namespace
 
 TEST_P(Conformance, RandomKernelsMatchTheHost) {
-  const u64 first = setting("TESSEL_RANDOM_FIRST_SEED", 0);
-  const u64 count = setting("TESSEL_RANDOM_SEEDS", 150);
-  for (u64 seed = first; seed - first < count; ++seed) {
+  for (const u64 seed : seeds(150)) {
     const Program program = generate(seed);
     EXPECT_NO_THROW(expect_same_as_host(device, program, seed));
     ASSERT_FALSE(HasFailure()) << "TESSEL_RANDOM_FIRST_SEED=" << seed << " TESSEL_RANDOM_SEEDS=1\n"
