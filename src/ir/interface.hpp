@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -65,6 +66,8 @@ struct Interface {
   /// Some may be unused: see `used_memories`.
   std::vector<Memory> memories;
   std::vector<Divisor> divisors;
+  /// The slot for an i32 that is not zero, and tells this launch from its stream's others.
+  std::optional<std::uint32_t> launch_slot;
 
   unsigned block_size() const { return block[0] * block[1] * block[2]; }
   unsigned warp_count() const { return (block_size() + warp_size - 1) / warp_size; }
@@ -90,7 +93,8 @@ struct Report {
   /// The check's operands after its condition, extended with zeros.
   std::uint64_t details[4];
   std::uint32_t block[3];
-  std::uint32_t unused;
+  /// The latest launch with a `launch_slot` in which a check has failed.
+  std::uint32_t failed_launch;
   /// The 64-bit words of the log that have been asked for, which may be more than it has. Each
   /// line takes one for its kernel (high half) and its site plus one, and one for each value.
   std::uint64_t log_words;

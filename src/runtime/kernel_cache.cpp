@@ -61,6 +61,7 @@ const Variant& KernelCache::compile(Entry& entry, const Kernel& kernel, Facts fa
   const ir::Function fitted = lower::fit_to(backend_.profile(), special);
   return entry.variants.emplace_back(Variant{std::move(facts), backend_.load(fitted), entry.number,
                                              fitted.interface.slot_count, fitted.interface.divisors,
+                                             fitted.interface.launch_slot,
                                              summary.has_check || summary.has_print});
 }
 

@@ -18,6 +18,7 @@ struct Variant {
   std::uint32_t kernel;
   std::uint32_t slot_count;
   std::vector<ir::Divisor> divisors;
+  std::optional<std::uint32_t> launch_slot;
   /// Whether it may write to the Report.
   bool reports;
 };

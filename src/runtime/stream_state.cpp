@@ -47,6 +47,7 @@ void StreamState::launch(const Variant& variant, const Geometry& geometry,
   if (variant.reports) {
     lock.lock();
     may_have_reports_ = true;
+    if (variant.launch_slot) slots[*variant.launch_slot] = ++launch_count_ | ir::i32.sign_bit();
   }
   queue_->launch(*variant.program, geometry.blocks, slots);
 }

@@ -35,6 +35,7 @@ class StreamState {
   /// Keeps a launch from coming between the reading of the Report and its clearing.
   std::mutex mutex_;
   std::atomic<bool> may_have_reports_ = false;
+  std::uint32_t launch_count_ = 0;
 };
 
 }  // namespace tessel::runtime

@@ -209,7 +209,7 @@ TEST_P(Conformance, APrivateArrayIsReadAsAnotherTypeAcrossABarrier) {
     barrier();
     If (i % 5 != 0) out[i] = words.as<u16>()[2 * (i % 9) + 1] * 256 + bytes[count - 1];
   };
-  for (const Block block : blocks) {
+  for (const Block block : {Block{128, 1}, Block{7, 9}, Block{1, 1}}) {
     const auto out = device.alloc<u32>(2 * block.threads());
     device.launch(kernel, block.grid(2 * block.threads()), out, 9);
     expect_each(out, [](u32 i) { return i % 5 != 0 ? i * 256 + (17 - i % 9) % 9 : 0; });
