@@ -22,17 +22,28 @@ class LoopExpansion : public Rewriter {
     return values;
   }
 
+  /// The value that the index takes after the last iteration, if that is cheap to know; or null.
+  /// It may have wrapped. Where all the bounds are constants NVIDIA's assembler presumes that it
+  /// has not, and only a test for equality comes through that unharmed.
+  Node* past_the_last(const Counting& counting) const {
+    const LoopBounds& bounds = counting.bounds;
+    if (bounds.stride->is_constant(1)) return bounds.end;
+    const auto trips = trip_count(bounds, counting.is_signed);
+    if (!trips) return nullptr;
+    return counting.advanced(bounds.begin, builder().binary(Op::mul, bounds.stride, *trips));
+  }
+
   Values rotated(const Node& loop, const Counting& counting, const Values& initial) {
     Node* limit = counting.end_less(counting.bounds.stride);
+    Node* stop = past_the_last(counting);
     Values results =
         builder().loop(with_index(initial, counting.bounds.begin), [&](Node*, Values carried) {
           Node* index = carried.back();
           carried.pop_back();
           const Values yields = rewrite_iteration(loop, index, carried);
           Node* next = counting.advanced(index, counting.bounds.stride);
-          Node* done = counting.bounds.stride->is_constant(1)
-                           ? builder().binary(Op::eq, next, counting.bounds.end)
-                           : builder().negation(counting.before(index, limit));
+          Node* done = stop != nullptr ? builder().binary(Op::eq, next, stop)
+                                       : builder().negation(counting.before(index, limit));
           builder().break_if(done, with_index(yields, builder().constant(index->type, 0)));
           return with_index(yields, next);
         });
