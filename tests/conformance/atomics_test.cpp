@@ -234,6 +234,26 @@ TEST_P(Conformance, ABlockMayWaitForOneThatHasStarted) {
   expect_holds(chain, sequence<u32>(65));
 }
 
+TEST_P(Conformance, ABarrierWaitsForAnUpdateThatStartsALoop) {
+  const auto kernel = [](Slice<float> out, U32 rounds) {
+    Shared<float> total(1);
+    If (thread_id() == 0) total[0] = 0;
+    barrier();
+    F32 seen = 0;
+    For (round, 0u, rounds) {
+      atomic_add(total[0], 1);
+      barrier();
+      seen += total[0];
+      barrier();
+      If (thread_id() == round) Exit();
+    }
+    out[thread_id()] = seen;
+  };
+  const auto out = device.alloc<float>(64);
+  device.launch(kernel, one_block(64), out, 3);
+  expect_each(out, [](u32 t) { return t < 3 ? 0 : 64 + (64 + 63) + (64 + 63 + 62); });
+}
+
 TEST_P(Conformance, AHistogramLosesNoCount) {
   const auto kernel = [](Slice<u32> bins) { atomic_add(bins[global_id() / 3 % 16], 1); };
   const auto bins = device.alloc<u32>(16);

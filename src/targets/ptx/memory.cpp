@@ -64,6 +64,16 @@ void write_exact_sum(Emitter& out, const Node& node, const std::string& qualifie
   out.emit("setp.ne.b32 %q, %t, {0}; mov.b32 {0}, %t; @%q bra {1}", old, retry);
 }
 
+/// Shared memory has no instruction for these updates, so the assembler writes a loop. If that is
+/// the first thing in a loop of ours it joins the two, and lets a lane that has finished pass the
+/// next barrier for its whole warp (CUDA 13.0). A load that it may not remove keeps them apart.
+void separate_from_loop_head(Emitter& out, const Node& update) {
+  const bool is_emulated = update.type != i32 && update.get<Atomic>().combine != Op::store;
+  if (is_emulated)
+    out.emit("ld.volatile.shared.b32 %t, [{}]",
+             out.arrays.address_of(update.operand(0)->type.memory));
+}
+
 }  // namespace
 
 void write_load(Emitter& out, const Node& load) {
@@ -106,6 +116,7 @@ void write_atomic(Emitter& out, const Node& node, bool is_read) {
       out.function.interface.math == Math::strict) {
     return write_exact_sum(out, node, qualifiers);
   }
+  if (node.op == Op::atomic_update && space == Space::shared) separate_from_loop_head(out, node);
 
   const std::string place = out.place_at(node.operand(0));
   const Names values = out.use(node.operands.subspan(1));
