@@ -73,7 +73,7 @@ Profile profile(unsigned capability) {
           .transcendental_estimates = true,
           .merged_access_bytes = 16,
           .reduces_addresses = true,
-          .unroll_factor = 4};
+          .unroll_factor = 8};
 }
 
 }  // namespace tessel::ptx
