@@ -90,6 +90,22 @@ TEST_P(Conformance, SwapExchangesElementsAndVariables) {
   expect_holds(out, sequence<u32>(count, 1000));
 }
 
+TEST_P(Conformance, OperandsAreEvaluatedInTheOrderOfCpp) {
+  const auto kernel = [](Slice<u32> s) {
+    U32 i = 0, x = 1;
+    I64 wide = 2;
+    s[i++] = i;
+    s[i++] += i;
+    s[wide++] = wide;
+    s[3] = x << x++;
+    s[4] = x >> --x;
+    s[(s[6] = 5)] = s[6];
+  };
+  const auto s = device.upload(std::vector<u32>(7, 10));
+  device.launch(kernel, one_block(1), s);
+  expect_holds(s, {0, 11, 2, 2, 1, 10, 5});
+}
+
 TEST_P(Conformance, AVariableInALoopStartsAfresh) {
   const auto kernel = [](Slice<u32> out) {
     For (i, 0u, global_id()) {

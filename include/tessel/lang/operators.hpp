@@ -43,27 +43,28 @@ Handle mark();
 
 }  // namespace detail
 
-#define TESSEL_DETAIL_BINARY(symbol, constraint, kind, ...)          \
+// An operand that C++ evaluates first is taken by value, so that the other cannot change it.
+#define TESSEL_DETAIL_BINARY(symbol, Left, constraint, kind, ...)    \
   template <constraint A, constraint B>                              \
     requires detail::Traced<A, B>                                    \
-  auto operator symbol(const A& a, const B& b) {                     \
+  auto operator symbol(Left a, const B& b) {                         \
     using enum detail::Op;                                           \
     return detail::compute<detail::kind<A, B>>({__VA_ARGS__}, a, b); \
   }                                                                  \
   template <Element T, constraint B>                                 \
-  Val<T>& operator symbol##=(Val<T>& a, const B & b) {               \
+  Val<T>& operator symbol##=(Val<T>& a, B b) {                       \
     return a = a symbol b;                                           \
   }
-TESSEL_DETAIL_BINARY(+, Number, arithmetic_kind, add, add, fadd)
-TESSEL_DETAIL_BINARY(-, Number, arithmetic_kind, sub, sub, fsub)
-TESSEL_DETAIL_BINARY(*, Number, arithmetic_kind, mul, mul, fmul)
-TESSEL_DETAIL_BINARY(/, Number, arithmetic_kind, udiv, sdiv, fdiv)
-TESSEL_DETAIL_BINARY(%, detail::Whole, arithmetic_kind, urem, srem, srem)
-TESSEL_DETAIL_BINARY(&, detail::Whole, bitwise_kind, bit_and)
-TESSEL_DETAIL_BINARY(|, detail::Whole, bitwise_kind, bit_or)
-TESSEL_DETAIL_BINARY(^, detail::Whole, bitwise_kind, bit_xor)
-TESSEL_DETAIL_BINARY(<<, detail::Whole, shift_kind, shl)
-TESSEL_DETAIL_BINARY(>>, detail::Whole, shift_kind, lshr, ashr, ashr)
+TESSEL_DETAIL_BINARY(+, const A&, Number, arithmetic_kind, add, add, fadd)
+TESSEL_DETAIL_BINARY(-, const A&, Number, arithmetic_kind, sub, sub, fsub)
+TESSEL_DETAIL_BINARY(*, const A&, Number, arithmetic_kind, mul, mul, fmul)
+TESSEL_DETAIL_BINARY(/, const A&, Number, arithmetic_kind, udiv, sdiv, fdiv)
+TESSEL_DETAIL_BINARY(%, const A&, detail::Whole, arithmetic_kind, urem, srem, srem)
+TESSEL_DETAIL_BINARY(&, const A&, detail::Whole, bitwise_kind, bit_and)
+TESSEL_DETAIL_BINARY(|, const A&, detail::Whole, bitwise_kind, bit_or)
+TESSEL_DETAIL_BINARY(^, const A&, detail::Whole, bitwise_kind, bit_xor)
+TESSEL_DETAIL_BINARY(<<, A, detail::Whole, shift_kind, shl)
+TESSEL_DETAIL_BINARY(>>, A, detail::Whole, shift_kind, lshr, ashr, ashr)
 #undef TESSEL_DETAIL_BINARY
 
 #define TESSEL_DETAIL_COMPARISON(symbol, first, second, ...)                                 \

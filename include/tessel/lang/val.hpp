@@ -100,12 +100,16 @@ class Val : public detail::Arm<T> {
 
   explicit Val(detail::Handle handle) : detail::Arm<T>(handle) {}
 
+  /// The right side is copied before the left is evaluated, which matters in `s[i++] = i`.
   template <Number U>
-  Val& operator=(const U& value) {
+  Val& operator=(U value) {
     detail::assign(this->handle(), value);
     return *this;
   }
-  Val& operator=(const Val& value) { return operator= <Val>(value); }
+  Val& operator=(Val value) {
+    detail::assign(this->handle(), value);
+    return *this;
+  }
 
   template <std::same_as<bool> B>
   explicit operator B() const {
