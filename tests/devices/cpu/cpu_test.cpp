@@ -1,0 +1,98 @@
+// The CPU device's settings, its queue, and what it does for large buffers.
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "support/fixture.hpp"
+#include "targets/llvm/llvm.hpp"
+
+namespace tessel::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Opens the device with one setting changed.
+Device open_with(const char* name, const char* value) {
+  const char* old = std::getenv(name);
+  const auto restore = [name, was_set = old != nullptr, text = std::string(old ? old : "")](void*) {
+    was_set ? setenv(name, text.c_str(), 1) : unsetenv(name);
+  };
+  const std::shared_ptr<void> on_return(nullptr, restore);
+  setenv(name, value, 1);
+  return Device::open("cpu");
+}
+
+TEST(Cpu, CapsItsInstructionSet) {
+  const Isa widest = llvm::host_isa();
+  if (widest == Isa::neon) GTEST_SKIP() << "this processor has one instruction set";
+  const Device capped = open_with("TESSEL_CPU_ISA", "avx2");
+  EXPECT_EQ(capped.features().warp_size, 8U);
+  EXPECT_THAT(capped.description(), HasSubstr("with AVX2"));
+  for (const char* no_cap : {"avx512", ""}) {
+    EXPECT_EQ(open_with("TESSEL_CPU_ISA", no_cap).features().warp_size,
+              widest == Isa::avx512 ? 16U : 8U);
+  }
+}
+
+TEST(Cpu, CapsItsThreads) {
+  const auto threads = [](const char* value) {
+    return open_with("TESSEL_CPU_THREADS", value).features().processor_count;
+  };
+  EXPECT_EQ(threads("1"), 1U);
+  EXPECT_EQ(threads("100000"), threads(""));
+}
+
+TEST(Cpu, NamesASettingThatItCannotFollow) {
+  const std::pair<const char*, const char*> settings[] = {
+      {"TESSEL_CPU_ISA", "sse2"},           {"TESSEL_CPU_ISA", "avx2,avx512"},
+      {"TESSEL_CPU_THREADS", "0"},          {"TESSEL_CPU_THREADS", "-1"},
+      {"TESSEL_CPU_THREADS", "2.5"},        {"TESSEL_CPU_THREADS", "all"},
+      {"TESSEL_CPU_THREADS", "99999999999"}};
+  for (const auto& setting : settings) {
+    expect_error<ArgumentError>([&] { open_with(setting.first, setting.second); },
+                                {setting.first, setting.second});
+  }
+}
+
+TEST(Cpu, KeepsItsOrderWhenManyThreadsOverfillItsQueue) {
+  const auto step = [](Slice<u32> s, U32 expected, U32 work) {
+    For (i, 0u, work) atomic_add(s[1], 1);
+    If (s[0] == expected) s[0] += 1;
+  };
+  for (const char* threads : {"1", ""}) {
+    const Device device = open_with("TESSEL_CPU_THREADS", threads);
+    std::vector<std::jthread> users;
+    for (int user = 0; user < 4; ++user) {
+      users.emplace_back([&] {
+        const Stream stream = device.stream();
+        const auto s = device.alloc<u32>(2);
+        for (u32 i = 0; i < 700; ++i) stream.launch(step, {}, s, i, i == 0 ? 1'000'000 : 0);
+        // No one helps with the work here.
+        for (const Event end = stream.record(); !end.done();) std::this_thread::yield();
+        expect_holds(s, {700, 1'000'000});
+      });
+    }
+  }
+}
+
+TEST(Cpu, StreamsOnlyLargeBuffersThatNothingWaitsFor) {
+  const auto kernel = [](Slice<const int> in, Slice<int> out, bool publishes) {
+    out[global_id()] = in[global_id()];
+    if (publishes) fence();
+  };
+  const Device device = Device::open("cpu");
+  const auto code = [&](int count, bool publishes) {
+    return emit(Target::llvm(Isa::avx512), kernel, Grid::cover(count),
+                device.alloc_uninitialized<int>(count), device.alloc_uninitialized<int>(count),
+                publishes);
+  };
+  EXPECT_THAT(code(6 << 20, false), ContainsRegex("prefetch.*nontemporal.*sfence"));
+  EXPECT_THAT(code(6 << 20, true), Not(HasSubstr("nontemporal")));
+  EXPECT_THAT(code(1 << 20, false), Not(ContainsRegex("prefetch|nontemporal")));
+}
+
+}  // namespace
+}  // namespace tessel::test
