@@ -35,6 +35,9 @@ class BodyWriter {
   struct OpenLoop {
     const Node* node = nullptr;
     std::string end;
+    /// Its only break, if that is not its last node. It copies the results after the loop, and not
+    /// in every iteration. Several breaks would then need more branches.
+    const Node* early_break = nullptr;
   };
 
   bool find_warp_regions(const Region& region) {
@@ -157,12 +160,20 @@ class BodyWriter {
 
     const std::string top = out_.new_label("loop");
     const OpenLoop outer = std::exchange(loop_, {&loop, out_.new_label("end")});
+    if (const Values breaks = breaks_of(loop); breaks.size() == 1 && final_break(loop) == nullptr) {
+      loop_.early_break = breaks[0];
+    }
     out_.place(top);
     const Lanes remaining = write_region(loop.body(), lanes);
     if (carries_lanes) out_.emit("mov.b32 {}, {}", lanes.mask, remaining.mask);
     write_repeat(loop, top);
     out_.place(loop_.end);
+    if (loop_.early_break != nullptr) assign_results(*loop_.early_break);
     loop_ = outer;
+  }
+
+  void assign_results(const Node& exit) {
+    assign(loop_.node->structure->results, exit.operands.subspan(1));
   }
 
   void write_break(const Node& exit, Lanes& lanes) {
@@ -171,7 +182,7 @@ class BodyWriter {
       lanes = lanes_where(out_, lanes, "!" + condition);
     }
     if (&exit == final_break(*loop_.node)) return;
-    assign(loop_.node->structure->results, exit.operands.subspan(1));
+    if (&exit != loop_.early_break) assign_results(exit);
     out_.emit("@{} bra {}", condition, loop_.end);
   }
 
