@@ -78,8 +78,8 @@ Value Code::real(TypeRef type, double number) {
 }
 
 Value Code::ramp(TypeRef element, unsigned lanes, std::uint64_t step) {
-  std::vector<Value> all;
-  for (unsigned lane = 0; lane < lanes; ++lane) all.push_back(constant(element, lane * step));
+  std::vector<Value> all(lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane) all[lane] = constant(element, lane * step);
   return LLVMConstVector(all.data(), lanes);
 }
 
@@ -154,8 +154,8 @@ Value Code::insert(Value vector, Value scalar, Value lane) const {
 
 Value Code::shuffle(Value a, Value b, unsigned lanes,
                     const std::function<unsigned(unsigned)>& source) const {
-  std::vector<Value> indices;
-  for (unsigned lane = 0; lane < lanes; ++lane) indices.push_back(i32(source(lane)));
+  std::vector<Value> indices(lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane) indices[lane] = i32(source(lane));
   return LLVMBuildShuffleVector(builder(), a, b, LLVMConstVector(indices.data(), lanes), "");
 }
 
