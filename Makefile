@@ -41,9 +41,11 @@ test-full: test build
 
 bench:
 	$(NEED) build test peers
+	@tools/install_environment.sh
 	$(CONFIGURE)
 	$(BUILD) --target tessel-bench
-	build/bin/tessel-bench
+	build/bin/tessel-bench --suite compiler
+	build/bin/tessel-bench --suite simd
 
 install:
 	$(NEED) build

@@ -1,7 +1,7 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp compiler/*.cpp)
+file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp compiler/*.cpp simd/*.cpp)
 add_executable(tessel-bench ${bench_sources} compiler/peers/missing.cpp)
 target_include_directories(tessel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tessel-bench PRIVATE tessel-program nlohmann_json::nlohmann_json
@@ -10,8 +10,8 @@ set_source_files_properties(compiler/overheads.cpp PROPERTIES COMPILE_DEFINITION
   "BENCH_COMPILER=\"${CMAKE_CXX_COMPILER}\";BENCH_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 
 include(peers.cmake)
-foreach(peer OPENMP ISPC POCL NVCC)
-  set_property(SOURCE compiler/peers/missing.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+foreach(peer OPENMP ISPC POCL NVCC HIGHWAY)
+  set_property(SOURCE compiler/peers/missing.cpp simd/suite.cpp APPEND PROPERTY COMPILE_DEFINITIONS
     BENCH_WITH_${peer}=$<BOOL:${with_${peer}}>)
   if(NOT with_${peer})
     message(STATUS "tessel-bench will skip the peer ${peer}")

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/kernels.hpp"
 #include "compiler/suite.hpp"
 #include "program.hpp"
+#include "suites.hpp"
 
 namespace bench {
 namespace {
@@ -28,22 +28,24 @@ struct Options {
   std::vector<std::string> probe;
 };
 
-struct Measurement {
-  std::string name;
-  std::function<Row(const Device&)> measure;
-};
+const std::map<std::string, Suite (*)()>& suites() {
+  static const std::map<std::string, Suite (*)()> by_name = {{"compiler", compiler_suite},
+                                                             {"simd", simd_suite}};
+  return by_name;
+}
 
-std::vector<Measurement> compiler_suite() {
-  std::vector<Measurement> suite;
-  for (const std::string_view name : case_names) {
-    const auto id = static_cast<Case>(suite.size());
-    suite.push_back({std::string(name), [id](const Device& on) { return measure_kernel(on, id); }});
+std::vector<Measurement> chosen_cases(const Suite& suite, const Options& options) {
+  std::vector<Measurement> chosen;
+  for (const std::string& name : options.cases) {
+    const auto found = std::ranges::find(suite.cases, name, &Measurement::name);
+    if (found == suite.cases.end()) {
+      std::string known;
+      for (const Measurement& item : suite.cases) known += " " + item.name;
+      throw CLI::ValidationError("--case", name + " is not in the suite, which has" + known);
+    }
+    chosen.push_back(*found);
   }
-  suite.push_back({"cached-launch", measure_cached_launch});
-  suite.push_back({"first-launch", measure_first_launch});
-  suite.push_back({"trace-scaling", measure_trace_scaling});
-  suite.push_back({"compile-time", measure_compile_time});
-  return suite;
+  return chosen.empty() ? suite.cases : chosen;
 }
 
 const std::map<std::string, Isa>& instruction_sets() {
@@ -53,31 +55,29 @@ const std::map<std::string, Isa>& instruction_sets() {
 }
 
 // The form of code decides whose sizes and tiles are used. Any device can hold the buffers.
-void print_code(const Options& options, const Device& device) {
+void print_code(const Suite& suite, const Options& options, const Device& device) {
   const Isa isa = instruction_sets().at(options.isa);
-  const std::map<std::string, std::pair<Target, Machine>> forms = {
-      {"ir", {Target::ir(), machine_of(device.name())}},
-      {"gpu-ir", {Target::ir(), Machine::gpu}},
-      {"llvm", {Target::llvm(isa), Machine::cpu}},
-      {"asm", {Target::assembly(isa), Machine::cpu}},
-      {"ptx", {Target::ptx(ptx_capability), Machine::gpu}}};
-  const auto& [target, machine] = forms.at(options.emit);
+  const std::map<std::string, std::pair<Target, bool>> forms = {
+      {"ir", {Target::ir(), machine_of(device.name()) == Machine::gpu}},
+      {"gpu-ir", {Target::ir(), true}},
+      {"llvm", {Target::llvm(isa), false}},
+      {"asm", {Target::assembly(isa), false}},
+      {"ptx", {Target::ptx(ptx_capability), true}}};
+  const auto& [target, for_gpu] = forms.at(options.emit);
   const auto bounds = options.unchecked ? tessel::Bounds::unchecked : tessel::Bounds::checked;
-  for (const std::string& name : options.cases) {
-    const auto* found = std::ranges::find(case_names, name);
-    if (found == case_names.end()) throw CLI::ValidationError("--emit", name + " is not a kernel");
-    const Shape shape = shape_of(static_cast<Case>(found - case_names.begin()), machine);
-    fmt::print("{}", tessel_code(target, shape, allocate(device, shape), bounds));
+  for (const Measurement& item : chosen_cases(suite, options)) {
+    if (!item.code) throw CLI::ValidationError("--emit", item.name + " is not a kernel");
+    fmt::print("{}", item.code({target, for_gpu, device, bounds}));
   }
 }
 
 // A case that fails is reported, and the others still run.
-void measure(const Options& options, const Device& device) {
+void measure(const Suite& suite, const Options& options, const Device& device) {
+  const std::vector<Measurement> cases = chosen_cases(suite, options);
   if (!options.json) print_heading(device.name(), device.description());
   std::vector<Row> rows;
   int failures = 0;
-  for (const Measurement& item : compiler_suite()) {
-    if (!options.cases.empty() && std::ranges::count(options.cases, item.name) == 0) continue;
+  for (const Measurement& item : cases) {
     try {
       unless_unavailable(item.name, [&] {
         rows.push_back(item.measure(device));
@@ -89,26 +89,29 @@ void measure(const Options& options, const Device& device) {
     }
     device.release_unused_memory();
   }
-  options.json ? print_json(options.suite, device.name(), rows) : print_means(rows);
+  const auto kernels = std::ranges::count_if(
+      suite.cases, [](const Measurement& item) { return item.code != nullptr; });
+  options.json ? print_json(suite.name, device.name(), rows)
+               : print_means(rows, static_cast<std::size_t>(kernels));
   if (failures > 0) throw std::runtime_error(fmt::format("{} of the cases failed", failures));
 }
 
 void run(const Options& options) {
   if (!options.probe.empty()) return run_probe(options.probe[0], options.probe[1]);
-  const Device device = options.device.empty() ? Device::open() : Device::open(options.device);
-  options.emit.empty() ? measure(options, device) : print_code(options, device);
+  const Suite suite = suites().at(options.suite)();
+  const std::string name = options.device.empty() ? suite.default_device : options.device;
+  const Device device = name.empty() ? Device::open() : Device::open(name);
+  options.emit.empty() ? measure(suite, options, device) : print_code(suite, options, device);
 }
 
 void describe(CLI::App& app) {
   const auto options = std::make_shared<Options>();
-  std::vector<std::string> names;
-  for (const Measurement& item : compiler_suite()) names.push_back(item.name);
-
   app.description("Checks Tessel's results, then times it beside its peers.");
-  app.add_option("--suite", options->suite, "What to measure")->check(CLI::IsMember({"compiler"}));
+  app.add_option("--suite", options->suite, "What to measure")
+      ->check(CLI::IsMember(suites()))
+      ->capture_default_str();
   app.add_option("--device", options->device, "Such as cpu or cuda:0; by default the fastest");
-  auto* cases = app.add_option("--case", options->cases, "Only this case; may be repeated")
-                    ->check(CLI::IsMember(names));
+  auto* cases = app.add_option("--case", options->cases, "Only this case; may be repeated");
   auto* json = app.add_flag("--json", options->json, "Print JSON instead of a table");
   auto* emit = app.add_option("--emit", options->emit, "Print the case's code instead of timing it")
                    ->check(CLI::IsMember({"ir", "gpu-ir", "llvm", "asm", "ptx"}))

@@ -7,7 +7,10 @@ if(TESSEL_CPU)
   find_package(OpenMP QUIET)
   find_package(OpenCL QUIET)
   find_path(TESSEL_OPENCL_HPP_DIR CL/opencl.hpp)
-  find_program(TESSEL_ISPC ispc PATHS /opt/ispc/bin)
+  set(conda ${PROJECT_SOURCE_DIR}/.cache/conda)
+  find_program(TESSEL_ISPC ispc HINTS ${conda}/bin)
+  # Debian's Highway has no dot products of bytes. This header came with version 1.2.
+  find_path(TESSEL_HIGHWAY_DIR hwy/abort.h HINTS ${conda}/include)
 endif()
 if(TESSEL_CUDA)
   find_package(CUDAToolkit 12.5 QUIET)
@@ -39,6 +42,14 @@ if(with_OPENMP AND TESSEL_ISPC)
     DEPENDS ${peers}/kernels.ispc ${constants}
     VERBATIM)
   target_sources(tessel-bench PRIVATE ${peers}/ispc.cpp ispc_kernels.o)
+endif()
+
+if(with_OPENMP AND TESSEL_HIGHWAY_DIR)
+  set(with_HIGHWAY ON)
+  target_sources(tessel-bench PRIVATE simd/peers/highway.cpp)
+  set_source_files_properties(simd/peers/highway.cpp PROPERTIES
+    COMPILE_OPTIONS "${flags};-isystem;${TESSEL_HIGHWAY_DIR}"
+    COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC)
 endif()
 
 if(OpenCL_FOUND AND TESSEL_OPENCL_HPP_DIR)

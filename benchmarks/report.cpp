@@ -3,17 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
 namespace bench {
 namespace {
 
-constexpr std::string_view columns = "{:<15}{:>12}{:>12}{:>10}  {}\n";
+constexpr std::string_view columns = "{:<21}{:>12}{:>12}{:>10}  {}\n";
 
 std::string duration(double seconds) {
   if (seconds < 1e-4) return fmt::format("{:.3f} us", seconds * 1e6);
   return fmt::format("{:.3f} ms", seconds * 1e3);
+}
+
+void print_mean(std::string_view what, const std::vector<Figure>& ratios, std::size_t most) {
+  if (ratios.empty()) return;
+  double logarithms = 0;
+  for (const Figure& ratio : ratios) logarithms += std::log(ratio.value);
+  const Figure& worst = *std::ranges::min_element(ratios, {}, &Figure::value);
+  fmt::print(
+      "Speed against {}: geometric mean {:.3f}x over {} of {} kernels, lowest {:.3f}x ({})\n", what,
+      std::exp(logarithms / static_cast<double>(ratios.size())), ratios.size(), most, worst.value,
+      worst.name);
 }
 
 }  // namespace
@@ -48,6 +60,22 @@ void print_row(const Row& row) {
   }
   for (const Figure& detail : row.details) fmt::print("  {} = {:.4g}\n", detail.name, detail.value);
   std::fflush(stdout);
+}
+
+void print_means(std::span<const Row> rows, std::size_t most) {
+  std::vector<Figure> against_peer;
+  std::vector<Figure> against_unchecked;
+  for (const Row& row : rows) {
+    const auto unchecked = std::ranges::find(row.details, unchecked_seconds, &Figure::name);
+    if (unchecked == row.details.end()) continue;
+    against_unchecked.push_back({row.name, unchecked->value / row.seconds});
+    if (const Figure* peer = row.fastest_peer()) {
+      against_peer.push_back({row.name, peer->value / row.seconds});
+    }
+  }
+  if (!against_unchecked.empty()) fmt::print("\n");
+  print_mean("the fastest peer", against_peer, most);
+  print_mean("Bounds::unchecked", against_unchecked, most);
 }
 
 void print_json(std::string_view suite, std::string_view device, std::span<const Row> rows) {

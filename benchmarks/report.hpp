@@ -21,6 +21,9 @@ struct Figure {
   double value = 0;
 };
 
+/// The detail that each kernel has.
+inline constexpr std::string_view unchecked_seconds = "unchecked_seconds";
+
 /// What was measured for one case.
 struct Row {
   std::string name;
@@ -39,6 +42,8 @@ void unless_unavailable(std::string_view what, const std::function<void()>& meas
 void print_heading(std::string_view device, std::string_view description);
 /// Prints a row of the table, with its other peers and its details below it.
 void print_row(const Row& row);
+/// Prints the geometric means over the rows that are kernels, of which there could be `most`.
+void print_means(std::span<const Row> rows, std::size_t most);
 /// Prints all rows as a JSON array.
 void print_json(std::string_view suite, std::string_view device, std::span<const Row> rows);
 

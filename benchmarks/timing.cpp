@@ -8,8 +8,8 @@
 namespace bench {
 namespace {
 
-constexpr std::size_t rounds = 11;
-constexpr double batch_seconds = 0.02;
+constexpr std::size_t rounds = 31;
+constexpr double batch_seconds = 0.01;
 
 // OpenMP, oneTBB and PoCL keep their threads spinning for a while after a job, on the cores that
 // the next job needs. This returns once the process has gone idle.

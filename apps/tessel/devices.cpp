@@ -24,7 +24,9 @@ Json to_json(const tessel::DeviceInfo& device) {
             {"max_private_bytes", features.max_private_bytes},
             {"memory_bytes", features.memory_bytes},
             {"float64", features.float64},
-            {"forward_progress", features.forward_progress}}}};
+            {"forward_progress", features.forward_progress},
+            {"simd_bytes", features.simd_bytes},
+            {"mapped_memory", features.mapped_memory}}}};
 }
 
 void print_json(const std::vector<tessel::DeviceInfo>& devices) {

@@ -16,7 +16,7 @@ namespace {
 
 using namespace tessel;
 
-constexpr int process_rounds = 5;
+constexpr int process_rounds = 11;
 constexpr unsigned first_launch_values = 1U << 16;
 
 void store_ids(Slice<std::uint32_t> out) { out[global_id()] = global_id(); }

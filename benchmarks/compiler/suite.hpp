@@ -1,7 +1,6 @@
 // The compiler suite: ten kernels against other compilers, and the costs around a kernel.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,9 +19,6 @@ void share_gpu_with_peers(const tessel::Device& device);
 
 /// Checks the results of Tessel and of each peer, then times them.
 Row measure_kernel(const tessel::Device& device, Case id);
-
-/// Prints the geometric means over the rows that `measure_kernel` made.
-void print_means(std::span<const Row> rows);
 
 /// A launch of a compiled kernel that does next to nothing.
 Row measure_cached_launch(const tessel::Device& device);

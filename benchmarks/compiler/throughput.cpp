@@ -1,19 +1,15 @@
 // The speed of the ten kernels.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "compiler/kernels.hpp"
 #include "compiler/peers/peers.hpp"
 #include "compiler/suite.hpp"
+#include "suites.hpp"
 
 namespace bench {
 namespace {
 
 using tessel::Bounds;
-
-constexpr std::string_view unchecked_seconds = "unchecked_seconds";
 
 struct Peer {
   std::string_view name;
@@ -30,17 +26,6 @@ double bytes_moved(const Shape& shape) {
   std::size_t words = shape.outputs;
   for (const std::size_t size : shape.input_sizes) words += size;
   return static_cast<double>(words * sizeof(float));
-}
-
-void print_mean(std::string_view what, const std::vector<Figure>& ratios) {
-  if (ratios.empty()) return;
-  double logarithms = 0;
-  for (const Figure& ratio : ratios) logarithms += std::log(ratio.value);
-  const Figure& worst = *std::ranges::min_element(ratios, {}, &Figure::value);
-  fmt::print(
-      "Speed against {}: geometric mean {:.3f}x over {} of {} kernels, lowest {:.3f}x ({})\n", what,
-      std::exp(logarithms / static_cast<double>(ratios.size())), ratios.size(), case_names.size(),
-      worst.value, worst.name);
 }
 
 }  // namespace
@@ -101,20 +86,23 @@ Row measure_kernel(const tessel::Device& device, Case id) {
   return row;
 }
 
-void print_means(std::span<const Row> rows) {
-  std::vector<Figure> against_peer;
-  std::vector<Figure> against_unchecked;
-  for (const Row& row : rows) {
-    const auto unchecked = std::ranges::find(row.details, unchecked_seconds, &Figure::name);
-    if (unchecked == row.details.end()) continue;
-    against_unchecked.push_back({row.name, unchecked->value / row.seconds});
-    if (const Figure* peer = row.fastest_peer()) {
-      against_peer.push_back({row.name, peer->value / row.seconds});
-    }
+Suite compiler_suite() {
+  Suite suite{.name = "compiler"};
+  for (const std::string_view name : case_names) {
+    const auto id = static_cast<Case>(suite.cases.size());
+    suite.cases.push_back(
+        {std::string(name), [id](const tessel::Device& on) { return measure_kernel(on, id); },
+         [id](const CodeRequest& request) {
+           const Shape shape = shape_of(id, request.for_gpu ? Machine::gpu : Machine::cpu);
+           return tessel_code(request.target, shape, allocate(request.device, shape),
+                              request.bounds);
+         }});
   }
-  if (!against_unchecked.empty()) fmt::print("\n");
-  print_mean("the fastest peer", against_peer);
-  print_mean("Bounds::unchecked", against_unchecked);
+  suite.cases.push_back({"cached-launch", measure_cached_launch});
+  suite.cases.push_back({"first-launch", measure_first_launch});
+  suite.cases.push_back({"trace-scaling", measure_trace_scaling});
+  suite.cases.push_back({"compile-time", measure_compile_time});
+  return suite;
 }
 
 }  // namespace bench

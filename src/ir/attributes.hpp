@@ -41,6 +41,12 @@ struct Collective {
   bool exclusive;
 };
 
+/// Of `dot4`: whether the bytes of each operand are signed.
+struct ByteSigns {
+  bool first;
+  bool second;
+};
+
 /// Of `loop`. Its operands are the initial carried values, and then the LoopBounds of a counted
 /// loop.
 struct Loop {

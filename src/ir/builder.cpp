@@ -40,11 +40,27 @@ Node* Builder::make(Op op, Type type, Operands operands, std::uint64_t attribute
     Node* leaf = function_.leaf(op, type, attribute);
     return type.is_integer() && leaf->maximum == 0 ? constant(type, 0) : leaf;
   }
+  if (const unsigned lanes = common_lanes(op, type, operands); lanes > 1) {
+    Values vectors;
+    for (Node* operand : operands) vectors.push_back(splat(operand, lanes));
+    return splat(make_pure(op, type.with_lanes(lanes), vectors, attribute), lanes);
+  }
   if (is_pure(op)) return refined(make_pure(op, type, operands, attribute));
   if (op == Op::check || op == Op::exit_if || op == Op::break_if) {
     return make_guard(op, operands, attribute);
   }
   return append(function_.new_node(op, type, operands, attribute));
+}
+
+Node* Builder::splat(Node* value, unsigned lanes) {
+  return value->type.lanes == lanes ? value
+                                    : make(Op::splat, value->type.with_lanes(lanes), {value});
+}
+
+Node* Builder::sequence(unsigned lanes, std::uint64_t first) {
+  Values numbers;
+  for (unsigned lane = 0; lane < lanes; ++lane) numbers.push_back(constant(i32, first + lane));
+  return make(Op::pack, i32.with_lanes(lanes), numbers);
 }
 
 Node* Builder::binary(Op op, Node* a, Node* b) {

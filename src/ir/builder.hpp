@@ -25,11 +25,16 @@ class Builder {
   Node* base(unsigned memory) { return make(Op::base, Type::address_in(memory), {}); }
 
   /// Any operation but a branch or a loop. It may give an existing node that has the same value,
-  /// and gives null for a statement that could never take effect.
+  /// and gives null for a statement that could never take effect. If it works lane by lane, a
+  /// scalar operand beside a vector stands for every lane, and `type` is that of one lane.
   Node* make(Op op, Type type, Operands operands, std::uint64_t attribute = 0);
   /// An operation whose type follows from its operands.
   Node* binary(Op op, Node* a, Node* b);
   Node* binary(Op op, Node* a, std::uint64_t b) { return binary(op, a, constant(a->type, b)); }
+  /// A scalar in each lane, or a vector of that many lanes as it is.
+  Node* splat(Node* value, unsigned lanes);
+  /// A vector of consecutive i32 numbers.
+  Node* sequence(unsigned lanes, std::uint64_t first = 0);
   Node* negation(Node* condition) { return binary(Op::bit_xor, condition, 1); }
   Node* select(Node* condition, Node* a, Node* b) {
     return make(Op::select, a->type, {condition, a, b});

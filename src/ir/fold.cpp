@@ -126,6 +126,13 @@ Bits fold_conversion(Op op, Type to, Type from, Bits a) {
 }  // namespace
 
 std::optional<Bits> fold(Op op, Type result, Type source, std::span<const Bits> operands) {
+  const Signature signature = info(op).signature;
+  const bool is_left_to_devices =
+      signature == Signature::saturating || signature == Signature::integer3;
+  if (is_left_to_devices || signature > Signature::selection || result.lanes != source.lanes)
+    return std::nullopt;
+  result = result.element();
+  source = source.element();
   std::optional<Bits> bits;
   if (op == Op::select) {
     bits = operands[operands[0] != 0 ? 1 : 2];
@@ -141,6 +148,7 @@ std::optional<Bits> fold(Op op, Type result, Type source, std::span<const Bits> 
 }
 
 Bits float_bits(Type type, double value) {
+  type = type.element();
   if (type == f16) return Half(value).bits();
   if (type == bf16) return BFloat16(value).bits();
   if (type == f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
@@ -148,6 +156,7 @@ Bits float_bits(Type type, double value) {
 }
 
 double float_value(Type type, Bits bits) {
+  type = type.element();
   if (type == f16) return Half::from_bits(static_cast<std::uint16_t>(bits));
   if (type == bf16) return BFloat16::from_bits(static_cast<std::uint16_t>(bits));
   if (type == f32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
@@ -158,6 +167,7 @@ Bits identity_of(Op combine, Type type) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   switch (combine) {
     case Op::mul: return 1;
+    case Op::bit_and:
     case Op::umin: return type.mask();
     case Op::smin: return type.mask() >> 1;
     case Op::smax: return type.sign_bit();

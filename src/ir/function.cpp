@@ -18,6 +18,8 @@ Summary& Summary::operator+=(const Summary& other) {
   may_exit |= other.may_exit;
   has_check |= other.has_check;
   has_print |= other.has_print;
+  has_warp_operation |= other.has_warp_operation;
+  lanes = std::max(lanes, other.lanes);
   return *this;
 }
 
@@ -36,7 +38,7 @@ Node* Function::new_node(Op op, Type type, Operands operands, std::uint64_t attr
 }
 
 Node* Function::leaf(Op op, Type type, std::uint64_t attribute) {
-  Node*& node = leaf_table_[{attribute, op, type.scalar, type.memory}];
+  Node*& node = leaf_table_[{attribute, op, type.scalar, type.lanes, type.memory}];
   if (node == nullptr) node = leaves_.emplace_back(new_node(op, type, {}, attribute));
   return node;
 }
@@ -44,7 +46,12 @@ Node* Function::leaf(Op op, Type type, std::uint64_t attribute) {
 Summary Function::summary(const Node& node) const {
   const Effect effect = info(node.op).effect;
   Summary summary;
-  summary.cost = cost(node.op);
+  summary.cost = cost(node);
+  summary.lanes = node.type.lanes;
+  for (const Node* operand : node.operands)
+    summary.lanes = std::max(summary.lanes, operand->type.lanes);
+  summary.has_warp_operation = node.op == Op::warp_barrier ||
+                               (effect == Effect::convergent && node.op != Op::assume_uniform);
   summary.impure = !is_pure(node.op);
   summary.accesses_memory = accesses_memory(node.op);
   summary.synchronizes = effect == Effect::synchronizes;
@@ -59,6 +66,25 @@ Summary Function::summary(const Node& node) const {
   }
   for (const Region& region : node.regions()) summary += region.summary;
   return summary;
+}
+
+unsigned common_lanes(Op op, Type type, Operands operands) {
+  const Signature signature = info(op).signature;
+  if (signature == Signature::leaf || signature > Signature::selection) return 1;
+  if (op == Op::bitcast && type.bits() != operands[0]->type.bits()) return 1;
+  unsigned lanes = 1;
+  for (const Node* operand : operands) lanes = std::max<unsigned>(lanes, operand->type.lanes);
+  return lanes;
+}
+
+Type accessed_type(const Node& access) {
+  return info(access.op).signature == Signature::storing ? access.operand(1)->type : access.type;
+}
+
+unsigned cost(const Node& node) {
+  constexpr unsigned usual_lanes = 16;
+  const Type type = accesses_memory(node.op) ? accessed_type(node) : node.type;
+  return cost(node.op) * ((type.lanes + usual_lanes - 1) / usual_lanes);
 }
 
 std::vector<std::uint32_t> count_uses(const Function& function) {

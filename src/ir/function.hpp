@@ -47,6 +47,10 @@ struct Summary {
   bool may_exit = false;
   bool has_check = false;
   bool has_print = false;
+  /// Whether it depends on which threads share a warp.
+  bool has_warp_operation = false;
+  /// Of its longest vector.
+  std::uint16_t lanes = 1;
 
   Summary& operator+=(const Summary& other);
   bool may_write(const Memory& memory) const {
@@ -160,7 +164,7 @@ class Function {
   };
 
   std::unique_ptr<Storage> storage_ = std::make_unique<Storage>();
-  std::map<std::tuple<std::uint64_t, Op, Scalar, std::uint32_t>, Node*> leaf_table_;
+  std::map<std::tuple<std::uint64_t, Op, Scalar, std::uint16_t, std::uint32_t>, Node*> leaf_table_;
   Values leaves_;
   std::uint32_t node_count_ = 0;
 };
@@ -173,6 +177,14 @@ void walk(const Region& region, const Visit& visit) {
     for (const Region& inner : node->regions()) walk(inner, visit);
   }
 }
+
+/// The lanes in which an operation works lane by lane: the most that an operand has. 1 for any
+/// other operation.
+unsigned common_lanes(Op op, Type type, Operands operands);
+/// The type that a load gives or a store takes.
+Type accessed_type(const Node& access);
+/// Roughly how many simple instructions it takes, without what it holds.
+unsigned cost(const Node& node);
 
 /// By node id, how many operands and yields refer to it.
 std::vector<std::uint32_t> count_uses(const Function& function);

@@ -41,7 +41,14 @@ std::uint64_t upper_bound(const Node& node, const Interface& interface) {
     case Op::trailing_zeros: return node.type.bits();
     case Op::zext:
     case Op::trunc:
+    case Op::splat:
+    case Op::extract:
+    case Op::permute:
+    case Op::compress:
     case Op::assume_uniform: return of(0);
+    case Op::pack:
+    case Op::concatenate: return std::ranges::max(node.operands, {}, &Node::maximum)->maximum;
+    case Op::mask_to_bits: return any >> (64 - node.operand(0)->type.lanes);
     case Op::select: return std::max(of(1), of(2));
     case Op::misalignment: return node.attribute - 1;
     default: return any;
@@ -66,6 +73,7 @@ int low_zero_bits(const Node& node) {
     case Op::lshr:
       if (!node.operand(1)->is_constant()) return 0;
       return std::max(of(0) - static_cast<int>(node.operand(1)->attribute % node.type.bits()), 0);
+    case Op::splat:
     case Op::shl:
     case Op::zext:
     case Op::sext:

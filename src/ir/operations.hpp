@@ -15,6 +15,8 @@ enum class Signature : std::uint8_t {
   leaf,           ///< No operands. It belongs to no region, and is available in all.
   integer1,       ///< (T) -> T, for i32 or i64.
   integer2,       ///< (T, T) -> T, for i32 or i64.
+  integer3,       ///< (i32, i32, i32) -> i32.
+  saturating,     ///< (T, T) -> T, for integers of 8 bits or more.
   bitwise,        ///< (T, T) -> T, for i1, i32 or i64.
   integer_test,   ///< (T, T) -> i1. The builder leaves only eq, ult and slt.
   float_test,     ///< (F, F) -> i1. The builder leaves no fne.
@@ -26,6 +28,7 @@ enum class Signature : std::uint8_t {
   selection,      ///< (i1, T, T) -> T.
   packing,        ///< (T...) -> a vector of T.
   extraction,     ///< (a vector of T) -> T.
+  rearranging,    ///< Each operation on whole vectors has a rule of its own.
   indexing,       ///< (address, i32 or i64) -> address.
   same1,          ///< (T) -> T.
   address_test,   ///< (address) -> i32.
@@ -73,6 +76,8 @@ constexpr bool is_comparison(Op op) {
   return info(op).signature == Signature::integer_test ||
          info(op).signature == Signature::float_test;
 }
+
+constexpr bool is_masked_access(Op op) { return op == Op::masked_load || op == Op::masked_store; }
 
 /// Whether its first operand is an address that it reads or writes.
 constexpr bool accesses_memory(Op op) {

@@ -16,8 +16,8 @@ constexpr const char* scope_names[] = {"block", "device", "system"};
 std::string leaf_text(const Node& node) {
   switch (node.op) {
     case Op::constant:
-      if (node.type == i1) return node.attribute != 0 ? "true" : "false";
-      if (node.type == f64) return fmt::format("{:#}", float_value(f64, node.attribute));
+      if (node.type.element() == i1) return node.attribute != 0 ? "true" : "false";
+      if (node.type.element() == f64) return fmt::format("{:#}", float_value(f64, node.attribute));
       if (node.type.is_integer()) return fmt::to_string(node.type.as_signed(node.attribute));
       return fmt::format("{:#}", static_cast<float>(float_value(node.type, node.attribute)));
     case Op::parameter: return fmt::format("slot{}", node.attribute);
@@ -41,6 +41,11 @@ std::string attribute_text(const Node& node) {
     case Op::offset:
       return fmt::format(" [{} bytes{}]", node.get<Stride>().bytes,
                          node.get<Stride>().is_signed != 0 ? ", signed" : "");
+    case Op::dot4:
+      return fmt::format(" [signed {}, {}]", node.get<ByteSigns>().first,
+                         node.get<ByteSigns>().second);
+    case Op::masked_load:
+    case Op::masked_store:
     case Op::load:
     case Op::store: return fmt::format(" [align {}]", node.get<Access>().alignment);
     case Op::warp_reduce:

@@ -19,7 +19,7 @@ bool has_constant(const Node* node, Op op) {
 std::uint64_t constant_of(const Node* node) { return node->operand(1)->attribute; }
 
 Node* fold_constants(Builder& builder, Op op, Type type, Operands operands) {
-  if (op == Op::pack || !std::ranges::all_of(operands, [](Node* n) { return n->is_constant(); })) {
+  if (!std::ranges::all_of(operands, [](Node* n) { return n->is_constant(); })) {
     return nullptr;
   }
   std::uint64_t bits[3] = {};
@@ -91,7 +91,8 @@ Node* simplify_bitwise(Builder& builder, Op op, Node* a, Node* b) {
     return builder.binary(op, a->operand(0), builder.binary(op, a->operand(1), b));
   }
   const bool disjoint = std::cmp_less_equal(std::bit_width(bits), +a->zero_bits);
-  return op != Op::bit_and && disjoint && type != i1 ? builder.binary(Op::add, a, b) : nullptr;
+  return op != Op::bit_and && disjoint && type.element() != i1 ? builder.binary(Op::add, a, b)
+                                                               : nullptr;
 }
 
 Node* simplify_extremum(Op op, Node* a, Node* b) {
@@ -196,6 +197,40 @@ Node* simplify_select(Builder& builder, Node* condition, Node* a, Node* b) {
   return nullptr;
 }
 
+/// A vector of one lane is a scalar, so nothing on whole vectors is left for it.
+Node* simplify_vector(Builder& builder, Op op, Type type, Operands operands, std::uint64_t lane) {
+  Node* a = operands[0];
+  Node* b = operands.back();
+  const bool from_scalar = !a->type.is_vector();
+  switch (op) {
+    case Op::pack:
+      if (std::ranges::count(operands, a) == type.lanes) return builder.splat(a, type.lanes);
+      return nullptr;
+    case Op::splat: return a->is_constant() ? builder.constant(type, a->attribute) : nullptr;
+    case Op::extract:
+      if (a->is_constant()) return builder.constant(type, a->attribute);
+      if (a->op == Op::pack || a->op == Op::splat) return a->operand(a->op == Op::pack ? lane : 0);
+      return from_scalar ? a : nullptr;
+    case Op::permute:
+      if (b->is_constant()) {
+        return builder.splat(builder.make(Op::extract, type.element(), {a}, b->attribute),
+                             type.lanes);
+      }
+      if (a->is_constant()) return builder.constant(type, a->attribute);
+      return from_scalar ? builder.splat(a, type.lanes) : nullptr;
+    case Op::compress:
+      return from_scalar ? builder.select(b, a, builder.constant(type, 0)) : nullptr;
+    case Op::mask_to_bits:
+      if (a->is_constant())
+        return builder.constant(i64, (0 - a->attribute) >> (64 - a->type.lanes));
+      return from_scalar ? builder.make(Op::zext, i64, {a}) : nullptr;
+    case Op::bits_to_mask:
+      if (type.is_vector()) return nullptr;
+      return builder.binary(Op::eq, builder.binary(Op::bit_and, a, 1), 1);
+    default: return nullptr;
+  }
+}
+
 Node* simplify_address(Builder& builder, Op op, Operands operands, std::uint64_t attribute) {
   Node* address = operands[0];
   if (op == Op::misalignment) {
@@ -219,11 +254,11 @@ Node* simplify_address(Builder& builder, Op op, Operands operands, std::uint64_t
 }  // namespace
 
 Node* simplify(Builder& builder, Op op, Type type, Operands operands, std::uint64_t attribute) {
+  if (op >= Op::pack && op <= Op::bits_to_mask)
+    return simplify_vector(builder, op, type, operands, attribute);
   if (Node* folded = fold_constants(builder, op, type, operands)) return folded;
   Node* a = operands[0];
   if (op == Op::select) return simplify_select(builder, a, operands[1], operands[2]);
-  if (op == Op::extract) return a->op == Op::pack ? a->operand(attribute) : nullptr;
-  if (op == Op::pack) return nullptr;
   if (a->type.is_address()) return simplify_address(builder, op, operands, attribute);
   if (info(op).signature == Signature::conversion) return simplify_conversion(builder, op, type, a);
   if (op == Op::fneg && a->op == Op::fneg) return a->operand(0);

@@ -22,6 +22,14 @@ struct Type {
     return type;
   }
 
+  constexpr Type with_lanes(unsigned count) const {
+    Type type = *this;
+    type.lanes = static_cast<std::uint16_t>(count);
+    return type;
+  }
+  constexpr Type element() const { return with_lanes(1); }
+
+  constexpr bool is_vector() const { return lanes > 1; }
   constexpr bool is_integer() const { return scalar >= Scalar::i1 && scalar <= Scalar::i64; }
   constexpr bool is_float() const { return scalar >= Scalar::f16 && scalar <= Scalar::f64; }
   constexpr bool is_small_float() const { return scalar == Scalar::f16 || scalar == Scalar::bf16; }

@@ -8,21 +8,33 @@
 namespace tessel::ir {
 namespace {
 
-bool is_word(Type type) { return type == i32 || type == i64; }
+bool is_word(Type type) { return type.element() == i32 || type.element() == i64; }
 bool is_storable(Type type) { return type.bits() >= 8 && !type.is_address(); }
 
 bool converts(Op op, Type to, Type from) {
+  if (op != Op::bitcast && to.lanes != from.lanes) return false;
   const bool integers = to.is_integer() && from.is_integer();
   switch (op) {
     case Op::zext: return integers && to.bits() > from.bits();
-    case Op::sext: return integers && to.bits() > from.bits() && from != i1;
-    case Op::trunc: return integers && to.bits() < from.bits() && to != i1;
+    case Op::sext: return integers && to.bits() > from.bits() && from.element() != i1;
+    case Op::trunc: return integers && to.bits() < from.bits() && to.element() != i1;
     case Op::fconvert: return to.is_float() && from.is_float();
     case Op::signed_to_float:
     case Op::unsigned_to_float: return to.is_float() && is_word(from);
     case Op::float_to_signed:
     case Op::float_to_unsigned: return is_word(to) && from.is_float();
     default: return is_storable(to) && is_storable(from) && to.bytes() == from.bytes();
+  }
+}
+
+bool rearranges(Op op, Type type, Type a, Type b) {
+  switch (op) {
+    case Op::splat: return type.is_vector() && a == type.element();
+    case Op::concatenate: return a.scalar == b.scalar && type == a.with_lanes(a.lanes + b.lanes);
+    case Op::permute: return a.scalar == type.scalar && b == i32.with_lanes(type.lanes);
+    case Op::compress: return is_storable(type) && a == type && b == i1.with_lanes(type.lanes);
+    case Op::mask_to_bits: return type == i64 && a.element() == i1 && a.lanes <= 64;
+    default: return a == i64 && type.element() == i1 && type.lanes <= 64;
   }
 }
 
@@ -38,18 +50,32 @@ bool is_well_typed(const Node& node) {
     return std::ranges::all_of(node.operands.subspan(first), accepted, &Node::type);
   };
   const Type address = of(0).is_address() ? of(0) : Type::address_in(0);
+  const Type mask = i1.with_lanes(type.lanes);
+  if (is_masked_access(node.op)) {
+    const Type value = accessed_type(node);
+    const Type lanes_set = i1.with_lanes(value.lanes);
+    return is_storable(value) && (takes({address, value, lanes_set}) ||
+                                  takes({address, value, lanes_set, i32.with_lanes(value.lanes)}));
+  }
   switch (info(node.op).signature) {
+    case Signature::integer3: return type.element() == i32 && takes({type, type, type});
+    case Signature::saturating:
+      return type.is_integer() && is_storable(type) && takes({type, type});
+    case Signature::rearranging: return rearranges(node.op, type, of(0), of(1));
     case Signature::integer1: return is_word(type) && takes({type});
     case Signature::integer2: return is_word(type) && takes({type, type});
-    case Signature::bitwise: return (is_word(type) || type == i1) && takes({type, type});
-    case Signature::integer_test: return type == i1 && is_word(of(0)) && takes({of(0), of(0)});
-    case Signature::float_test: return type == i1 && of(0).is_float() && takes({of(0), of(0)});
+    case Signature::bitwise: return (is_word(type) || type == mask) && takes({type, type});
+    case Signature::integer_test:
+      return type == i1.with_lanes(of(0).lanes) && is_word(of(0)) && takes({of(0), of(0)});
+    case Signature::float_test:
+      return type == i1.with_lanes(of(0).lanes) && of(0).is_float() && takes({of(0), of(0)});
     case Signature::float1: return type.is_float() && takes({type});
     case Signature::float2: return type.is_float() && takes({type, type});
     case Signature::float3: return type.is_float() && takes({type, type, type});
-    case Signature::float_integer: return type.is_float() && takes({type, i32});
+    case Signature::float_integer:
+      return type.is_float() && takes({type, i32.with_lanes(type.lanes)});
     case Signature::conversion: return takes({of(0)}) && converts(node.op, type, of(0));
-    case Signature::selection: return takes({i1, type, type});
+    case Signature::selection: return takes({mask, type, type});
     case Signature::packing:
       return node.operands.size() == type.lanes &&
              rest_are(0, [&](Type part) { return part == Type(type.scalar); });

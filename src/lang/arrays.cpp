@@ -1,7 +1,6 @@
 // Shared, private and constant arrays.
 #include <algorithm>
 
-#include <tessel/lang/control.hpp>
 #include <tessel/lang/memory.hpp>
 
 #include "lang/values.hpp"
@@ -17,14 +16,14 @@ constexpr std::uint64_t least_reused_bytes = 1025;
 constexpr std::uint64_t max_constant_bytes = std::uint64_t{1} << 24;
 
 /// The size of an array, which with `used` bytes of others must not exceed `limit`.
-std::uint64_t checked_bytes(const Tracer& tracer, Kind kind, Count count, const char* what,
+std::uint64_t checked_bytes(const Tracer& tracer, ElementType type, Count count, const char* what,
                             std::uint64_t used, std::uint64_t limit) {
   if (count.negative) tracer.refuse("an array cannot have -{} elements", grouped(count.magnitude));
   if (count.magnitude > ir::i32.mask()) {
     tracer.refuse("{} of {} elements exceeds the {} bytes that the device offers; use a Buffer",
                   what, grouped(count.magnitude), grouped(limit));
   }
-  const std::uint64_t bytes = count.magnitude * byte_size(kind);
+  const std::uint64_t bytes = count.magnitude * type.bytes;
   if (used + bytes > limit) {
     tracer.refuse(
         "{} of {} bytes exceeds the {} that the device offers; use smaller arrays, or a "
@@ -39,40 +38,33 @@ std::uint32_t new_memory(Tracer& tracer, ir::Space space, std::uint64_t bytes) {
       {.space = space, .bytes = bytes, .alignment = array_alignment, .contents = nullptr});
 }
 
-Handle whole_of(Tracer& tracer, std::uint32_t memory, Kind kind, std::uint64_t count) {
+Handle whole_of(Tracer& tracer, std::uint32_t memory, ElementType type, std::uint64_t count) {
   Node* first = tracer.emit(Op::base, ir::Type::address_in(memory));
-  return tracer.add({kind, Run{first, tracer.constant(ir::i32, count), byte_size(kind)}});
-}
-
-unsigned size_of(const Entity& array) {
-  return static_cast<unsigned>(std::get<Run>(array.content).size->attribute);
+  return tracer.add(
+      {type.kind, Run{first, tracer.constant(ir::i32, count),
+                      std::min<std::uint32_t>(type.alignment, array_alignment), type.bytes}});
 }
 
 }  // namespace
 
-Handle new_shared(Kind kind, Count count, SourceLocation where) {
+Handle new_shared(ElementType type, Count count, SourceLocation where) {
   Tracer& tracer = Tracer::at(where);
   const std::uint64_t bytes =
-      checked_bytes(tracer, kind, count, "shared memory", tracer.shared_bytes,
+      checked_bytes(tracer, type, count, "shared memory", tracer.shared_bytes,
                     tracer.settings().features.max_shared_bytes);
   tracer.shared_bytes += (bytes + array_alignment - 1) / array_alignment * array_alignment;
-  return whole_of(tracer, new_memory(tracer, ir::Space::shared, bytes), kind, count.magnitude);
+  return whole_of(tracer, new_memory(tracer, ir::Space::shared, bytes), type, count.magnitude);
 }
 
-Handle new_array(Kind kind, Count count, bool zeroed, SourceLocation where) {
+Handle new_array(ElementType type, Count count, SourceLocation where) {
   Tracer& tracer = Tracer::at(where);
   ArrayUse& use = tracer.arrays;
-  const std::uint64_t bytes = checked_bytes(tracer, kind, count, "private memory", use.live_bytes,
+  const std::uint64_t bytes = checked_bytes(tracer, type, count, "private memory", use.live_bytes,
                                             tracer.settings().features.max_private_bytes);
   const auto spare = use.spare.extract(bytes);
   use.live.push_back(spare ? spare.mapped() : new_memory(tracer, ir::Space::local, bytes));
   use.live_bytes += bytes;
-  const Handle array = whole_of(tracer, use.live.back(), kind, count.magnitude);
-  if (!zeroed) return array;
-  for (const U32& i : ForGuard(0U, size_of(tracer.find(array)), 1, tracer.line())) {
-    assign(element(array, {i, tracer.line()}), 0);
-  }
-  return array;
+  return whole_of(tracer, use.live.back(), type, count.magnitude);
 }
 
 void release_array(Handle array) {
@@ -85,23 +77,16 @@ void release_array(Handle array) {
   if (bytes >= least_reused_bytes) tracer->arrays.spare.emplace(bytes, run->address->type.memory);
 }
 
-void copy_array(Handle target, Handle source) {
-  Tracer& tracer = Tracer::current();
-  const Entity& from = tracer.find(source);
-  if (const unsigned room = size_of(tracer.find(target)); room != size_of(from)) {
-    tracer.refuse("an Array of {} elements cannot be assigned to one of {}", grouped(size_of(from)),
-                  grouped(room));
-  }
-  for (const U32& i : ForGuard(0U, size_of(from), 1, tracer.line())) {
-    const Index index(i, tracer.line());
-    assign(element(target, index), {from.kind, element(source, index)});
-  }
+void require_same_size(unsigned target, unsigned source) {
+  if (target == source) return;
+  Tracer::current().refuse("an Array of {} elements cannot be assigned to one of {}",
+                           grouped(source), grouped(target));
 }
 
-Handle new_constant(Kind kind, const void* data, std::size_t count, SourceLocation where) {
+Handle new_constant(ElementType type, const void* data, std::size_t count, SourceLocation where) {
   Tracer& tracer = Tracer::at(where);
   const std::uint64_t bytes =
-      checked_bytes(tracer, kind, count, "a constant table", 0, max_constant_bytes);
+      checked_bytes(tracer, type, count, "a constant table", 0, max_constant_bytes);
   const std::string_view contents(static_cast<const char*>(data), bytes);
   // A helper that is called many times makes its table as often.
   auto& memories = tracer.interface().memories;
@@ -113,7 +98,7 @@ Handle new_constant(Kind kind, const void* data, std::size_t count, SourceLocati
     new_memory(tracer, ir::Space::constant, bytes);
     memories.back().contents = std::make_shared<const std::string>(contents);
   }
-  return whole_of(tracer, memory, kind, count);
+  return whole_of(tracer, memory, type, count);
 }
 
 }  // namespace tessel::detail

@@ -1,4 +1,4 @@
-#include <tessel/lang/atomic.hpp>
+#include "lang/atomic.hpp"
 
 #include "lang/values.hpp"
 
@@ -27,6 +27,11 @@ Node* atomic_address(Tracer& tracer, const Entity& entity) {
 
 Handle atomic(Op op, Operation combine, Handle place, std::initializer_list<Operand> operands,
               MemoryOrder order, tessel::Scope scope) {
+  return atomic_on(op, combine, place, operands, order, scope);
+}
+
+Handle atomic_on(Op op, Operation combine, Handle place, std::span<const Operand> operands,
+                 MemoryOrder order, tessel::Scope scope) {
   Tracer& tracer = Tracer::current();
   const Entity& entity = tracer.find(place);
   const Kind kind = entity.kind;

@@ -1,5 +1,7 @@
 #include <tessel/lang/comptime.hpp>
 
+#include <xxhash.h>
+
 #include <cmath>
 #include <numeric>
 #include <ostream>
@@ -39,8 +41,18 @@ Ratio::Ratio(std::int64_t numerator, std::int64_t denominator) {
   }
 }
 
+std::strong_ordering Ratio::operator<=>(const Ratio& other) const {
+  return __extension__ __int128{numerator_} * other.denominator_ <=>
+         __extension__ __int128{other.numerator_} * denominator_;
+}
+
 std::ostream& operator<<(std::ostream& stream, const Ratio& value) {
   return stream << fmt::format("{}/{}", value.numerator_, value.denominator_);
 }
 
 }  // namespace tessel
+
+std::size_t std::hash<tessel::Ratio>::operator()(const tessel::Ratio& value) const noexcept {
+  const std::int64_t terms[] = {value.numerator(), value.denominator()};
+  return XXH3_64bits(terms, sizeof terms);
+}

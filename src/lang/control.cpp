@@ -66,7 +66,7 @@ std::pair<Node*, Node*> split_step(Tracer& tracer, const detail::Operand& step, 
 lang::Scope& returning_scope(Tracer& tracer, bool has_value) {
   lang::Scope& scope = innermost(tracer, Role::returning,
                                  "Return needs a Returning around it; Exit() ends the thread");
-  if (scope.result.has_value() != has_value) {
+  if ((scope.result != nullptr) != has_value) {
     tracer.refuse("this Return has {} value, but the Returning at {} has {} type",
                   has_value ? "a" : "no", to_string(scope.where), has_value ? "no" : "a");
   }
@@ -131,33 +131,35 @@ void UnrolledLoop::next_iteration() {
   tracer.open(Role::iteration, scope_at(tracer, depth_).where);
 }
 
-ReturningBody::ReturningBody(SourceLocation where) {
-  depth_ = Tracer::at(where).open(Role::returning, where);
-}
-
-ReturningBody::ReturningBody(Kind kind, SourceLocation where) {
-  const Handle result = declare(kind, 0, where);
-  Tracer& tracer = Tracer::current();
+ReturningBody::ReturningBody(const ReturnPlace* place, SourceLocation where) {
+  Tracer& tracer = Tracer::at(where);
   depth_ = tracer.open(Role::returning, where);
-  tracer.scopes().back().result = result;
+  tracer.scopes().back().result = place;
 }
 
-Handle ReturningBody::close() {
-  const lang::Scope scope = scope_at(Tracer::current(), depth_);
-  Tracer& tracer = Tracer::at(scope.where);
-  if (scope.result) {
-    lang::require(tracer, tracer.constant(ir::i1, 0),
+void ReturningBody::close() {
+  Tracer& tracer = Tracer::current();
+  const lang::Scope scope = scope_at(tracer, depth_);
+  if (scope.result != nullptr) {
+    lang::require(Tracer::at(scope.where), tracer.constant(ir::i1, 0),
                   "a thread reached the end of this Returning without a Return");
   }
   tracer.close(std::exchange(depth_, 0));
-  return scope.result.value_or(Handle{});
 }
 
-void return_value(const Operand& value, SourceLocation where) {
+const ReturnPlace& return_place(const char* record_type, SourceLocation where) {
   Tracer& tracer = Tracer::at(where);
-  lang::Scope& scope = returning_scope(tracer, true);
-  assign(scope.result.value_or(Handle{}), value);
-  jump_from(tracer, scope);
+  const lang::Scope& scope = returning_scope(tracer, true);
+  if (scope.result->record_type != record_type) {
+    tracer.refuse("this Return has another type than the Returning at {}; convert its value",
+                  to_string(scope.where));
+  }
+  return *scope.result;
+}
+
+void leave_returning() {
+  Tracer& tracer = Tracer::current();
+  jump_from(tracer, returning_scope(tracer, true));
 }
 
 }  // namespace detail

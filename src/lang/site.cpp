@@ -35,6 +35,11 @@ const char* name_of(Kind kind) {
   return names[static_cast<int>(kind)];
 }
 
+std::string name_of(detail::ElementType type) {
+  return type.is_number ? name_of(type.kind)
+                        : fmt::format("a struct of {} bytes", grouped(type.bytes));
+}
+
 std::string shown(Kind kind, std::uint64_t word) {
   const HostNumber number = decode(kind, word);
   if (const auto* whole = std::get_if<std::uint64_t>(&number)) return grouped(*whole);

@@ -26,6 +26,7 @@ struct Site {
 
 /// "u8", "f32" and so on.
 const char* name_of(Kind kind);
+std::string name_of(detail::ElementType type);
 /// A number as Tessel's own messages show it. Its bits are the low ones of `word`.
 std::string shown(Kind kind, std::uint64_t word);
 

@@ -1,44 +1,20 @@
 // Indexing slices and tensors, with the checks that range analysis may later remove.
-#include <algorithm>
+#include <numeric>
 
-#include <tessel/lang/memory.hpp>
+#include <tessel/lang/structs.hpp>
 
-#include "lang/values.hpp"
+#include "lang/runs.hpp"
 
 namespace tessel::detail {
 namespace {
 
 using namespace lang;
 using ir::i32;
-using ir::i64;
 
-/// An index as the kernel gave it, and as an i32 that is right if it is in bounds.
-struct Position {
-  Position(Tracer& tracer, const Index& index)
-      : given{promoted(index.value.kind), read(tracer, index.value, promoted(index.value.kind))},
-        narrow(convert(tracer, given.value, given.kind, Kind::u32)) {}
-
-  /// Whether it is not negative, and compares to an unsigned i32 in this way: `ult` or `ule`.
-  Node* is(Tracer& tracer, Op comparison, Node* limit) const {
-    if (given.kind == Kind::i32) {
-      limit = tracer.binary(Op::umin, limit, i32.sign_bit() - (comparison == Op::ule ? 1 : 0));
-    }
-    if (given.value->type == i64) limit = tracer.emit(Op::zext, i64, {limit});
-    return tracer.binary(comparison, given.value, limit);
-  }
-
-  Detail given;
-  Node* narrow;
-};
-
-bool checks_bounds(const Tracer& tracer) { return tracer.settings().bounds == Bounds::checked; }
-
-Node* address_at(Tracer& tracer, Node* first, Kind kind, Node* index) {
-  const ir::Stride stride{static_cast<std::uint16_t>(byte_size(kind)), 0};
-  return tracer.emit(Op::offset, first->type, {first, index}, ir::encode(stride));
+/// What is left of an alignment after any multiple of `bytes`.
+std::uint32_t common_alignment(std::uint32_t alignment, std::size_t bytes) {
+  return static_cast<std::uint32_t>(std::gcd(alignment, bytes));
 }
-
-const Run& run_of(const Entity& slice) { return std::get<Run>(slice.content); }
 
 const Strided& tensor_with(Tracer& tracer, Handle tensor, unsigned dimension) {
   const auto& strided = std::get<Strided>(tracer.find(tensor).content);
@@ -69,17 +45,32 @@ Reference& Reference::operator=(const Reference& other) {
   return *this;
 }
 
-void* place_storage() {
-  static_assert(sizeof(F32) == sizeof(Handle) && alignof(F32) == alignof(Handle));
-  return &Tracer::current().references.emplace_back();
+void* place_storage(std::size_t bytes) {
+  return Tracer::current().references.allocate(bytes, alignof(void*));
+}
+
+Handle field(Handle place, std::size_t offset, ElementType type) {
+  Tracer& tracer = Tracer::current();
+  Place part = std::get<Place>(tracer.find(place).content);
+  part.address = tracer.emit(Op::displace, part.address->type, {part.address}, offset);
+  part.alignment = common_alignment(part.alignment, offset | type.bytes);
+  return tracer.add({type.kind, std::move(part)});
+}
+
+Handle as_run(Handle place, ElementType type, std::size_t count) {
+  Tracer& tracer = Tracer::current();
+  const auto& [address, alignment, checks] = std::get<Place>(tracer.find(place).content);
+  return tracer.add({type.kind, Run{address, tracer.constant(i32, count),
+                                    common_alignment(alignment, type.bytes), type.bytes, checks}});
 }
 
 Handle element(Handle slice, const Index& index) {
   Tracer& tracer = Tracer::at(index.where);
   const Entity& entity = tracer.find(slice);
-  const Run& run = run_of(entity);
+  const Run& run = run_of(tracer, entity);
   const Position position(tracer, index);
-  Place place{address_at(tracer, run.address, entity.kind, position.narrow), run.alignment, {}};
+  Place place{
+      address_at(tracer, run.address, run.element_bytes, position.narrow), run.alignment, {}};
   if (checks_bounds(tracer)) {
     place.checks.push_back(make_check(tracer, position.is(tracer, Op::ult, run.size),
                                       "index {} is out of bounds for {} elements",
@@ -88,29 +79,21 @@ Handle element(Handle slice, const Index& index) {
   return tracer.add({entity.kind, std::move(place)});
 }
 
-Handle element_or(Handle slice, const Index& index, const Operand& fallback) {
+Handle contains(Handle slice, const Index& index) {
   Tracer& tracer = Tracer::at(index.where);
-  const Entity& entity = tracer.find(slice);
-  const Run& run = run_of(entity);
-  const Position position(tracer, index);
-  const Handle result = declare(entity.kind, fallback);
-  Node* branch = tracer.emit_structure(Op::branch, {position.is(tracer, Op::ult, run.size)});
-  const std::uint32_t depth = tracer.open(lang::Scope::Role::arm, index.where, &branch->body());
-  Node* address = address_at(tracer, run.address, entity.kind, position.narrow);
-  assign(result, {entity.kind, tracer.add({entity.kind, Place{address, run.alignment, {}}})});
-  tracer.close(depth);
-  return result;
+  Node* size = run_of(tracer, tracer.find(slice)).size;
+  return hold(tracer, Kind::boolean, Position(tracer, index).is(tracer, Op::ult, size));
 }
 
 Handle slice_size(Handle slice) {
   Tracer& tracer = Tracer::current();
-  return hold(tracer, Kind::u32, run_of(tracer.find(slice)).size);
+  return hold(tracer, Kind::u32, run_of(tracer, tracer.find(slice)).size);
 }
 
 Handle subslice(Handle slice, const Index& offset, const Index* count) {
   Tracer& tracer = Tracer::at(offset.where);
   const Entity& entity = tracer.find(slice);
-  const Run& run = run_of(entity);
+  const Run& run = run_of(tracer, entity);
   const Detail whole{Kind::u32, run.size};
   const Position first(tracer, offset);
   if (checks_bounds(tracer)) {
@@ -127,38 +110,41 @@ Handle subslice(Handle slice, const Index& offset, const Index* count) {
     }
     size = length.narrow;
   }
-  Node* address = address_at(tracer, run.address, entity.kind, first.narrow);
-  return tracer.add({entity.kind, Run{address, size, run.alignment}});
+  Node* address = address_at(tracer, run.address, run.element_bytes, first.narrow);
+  return tracer.add({entity.kind, Run{address, size, run.alignment, run.element_bytes}});
 }
 
-Handle retype(Handle slice, Kind kind, SourceLocation where) {
+Handle retype(Handle slice, ElementType type, SourceLocation where) {
   Tracer& tracer = Tracer::at(where);
-  const Entity& entity = tracer.find(slice);
-  Run run = run_of(entity);
-  const unsigned from = byte_size(entity.kind);
-  const unsigned to = byte_size(kind);
+  const Run& run = run_of(tracer, tracer.find(slice));
+  const unsigned common = std::gcd(run.element_bytes, type.bytes);
+  const unsigned from = run.element_bytes / common;
+  const unsigned to = type.bytes / common;
   if (to < from) {
-    require(tracer, tracer.binary(Op::ule, run.size, i32.mask() / (from / to)),
-            fmt::format("{{}} elements of {} make more than the {} of {} that a slice can hold; "
-                        "take a subslice first",
-                        name_of(entity.kind), grouped(i32.mask()), name_of(kind)),
-            {{Kind::u32, run.size}});
+    require(
+        tracer, tracer.binary(Op::ule, run.size, (i32.mask() * to + to - 1) / from),
+        fmt::format("{{}} elements of {} bytes make more than the {} of {} that a slice can hold; "
+                    "take a subslice first",
+                    run.element_bytes, grouped(i32.mask()), type.bytes),
+        {{Kind::u32, run.size}});
   }
-  run.size = to < from ? tracer.binary(Op::mul, run.size, from / to)
-                       : tracer.binary(Op::udiv, run.size, to / from);
-  run.alignment = std::min(run.alignment, to);
-  return tracer.add({kind, run});
+  // size * from / to, in parts that do not overflow.
+  Node* whole = tracer.binary(Op::mul, tracer.binary(Op::udiv, run.size, to), from);
+  Node* rest = tracer.binary(
+      Op::udiv, tracer.binary(Op::mul, tracer.binary(Op::urem, run.size, to), from), to);
+  return tracer.add({type.kind, Run{run.address, tracer.binary(Op::add, whole, rest),
+                                    common_alignment(run.alignment, type.bytes), type.bytes}});
 }
 
 Handle tensor_element(Handle tensor, std::initializer_list<Index> indices) {
   Tracer& tracer = Tracer::at(indices.begin()->where);
   const Entity& entity = tracer.find(tensor);
-  const auto& [first, shape, strides] = std::get<Strided>(entity.content);
+  const auto& [first, type, shape, strides] = std::get<Strided>(entity.content);
   if (indices.size() != shape.size()) {
     tracer.refuse("a tensor of rank {} takes as many indices, not {}", shape.size(),
                   indices.size());
   }
-  Place place{nullptr, byte_size(entity.kind), {}};
+  Place place{nullptr, type.alignment, {}};
   Node* sum = tracer.constant(i32, 0);
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const Position position(tracer, indices.begin()[i]);
@@ -169,7 +155,7 @@ Handle tensor_element(Handle tensor, std::initializer_list<Index> indices) {
         fmt::format("index {{}} is out of bounds for dimension {}, whose extent is {{}}", i),
         {position.given, {Kind::u32, shape[i]}}));
   }
-  place.address = address_at(tracer, first, entity.kind, sum);
+  place.address = address_at(tracer, first, type.bytes, sum);
   return tracer.add({entity.kind, std::move(place)});
 }
 

@@ -59,7 +59,7 @@ Tracer& Tracer::at(SourceLocation where) {
 
 Traced Tracer::finish() {
   if (deferred_) throw TraceError(*deferred_);
-  return {std::move(function_), std::move(sites_)};
+  return {std::move(function_), std::move(sites_), std::move(note)};
 }
 
 Node* Tracer::emit(Op op, ir::Type type, ir::Operands operands, std::uint64_t attribute) {
@@ -70,7 +70,20 @@ Node* Tracer::emit(Op op, ir::Type type, ir::Operands operands, std::uint64_t at
         "kernel, so use For or While for a long one",
         grouped(max_nodes));
   }
+  ir::Values vectors;
+  if (const unsigned lanes = ir::common_lanes(op, type, operands); lanes > 1) {
+    for (Node* operand : operands) vectors.push_back(splat(operand, lanes));
+    operands = vectors;
+    type = type.with_lanes(lanes);
+  }
   return region().nodes.emplace_back(function_.new_node(op, type, operands, attribute));
+}
+
+Node* Tracer::splat(Node* value, unsigned lanes) {
+  if (value->type.lanes == lanes) return value;
+  if (value->type.is_vector())
+    refuse("a Simd of {} lanes is used where one of {} is needed", value->type.lanes, lanes);
+  return emit(Op::splat, value->type.with_lanes(lanes), {value});
 }
 
 Node* Tracer::emit_structure(Op op, ir::Operands operands, std::uint64_t attribute) {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <variant>
 
-#include <tessel/lang/val.hpp>
+#include <tessel/lang/control.hpp>
 
 #include "lang/tracing.hpp"
 #include "support/failure.hpp"
@@ -18,7 +18,7 @@ using detail::Operand;
 using ir::Node;
 using ir::Op;
 
-/// Holds a value of `register_type(kind)`.
+/// Holds a value of `register_type(kind)` or, if it has several lanes, of `packed_type(kind)`.
 struct Variable {
   Node* cell;
 };
@@ -36,10 +36,23 @@ struct Run {
   Node* size;
   /// Of every element.
   std::uint32_t alignment;
+  std::uint16_t element_bytes;
+  /// For an array within an element, those of that element's place.
+  ir::Values checks = {};
+};
+
+/// Some lanes of another entity, or its bytes as lanes of another kind.
+struct View {
+  Handle base;
+  /// Of each lane. Empty if the bytes are meant.
+  std::vector<std::uint32_t> sources;
+  /// Null, or an i32 that is added to every source.
+  Node* offset = nullptr;
 };
 
 struct Strided {
   Node* address;
+  detail::ElementType type;
   ir::Values shape;
   ir::Values strides;
 };
@@ -47,7 +60,8 @@ struct Strided {
 /// What a handle names.
 struct Entity {
   Kind kind;
-  std::variant<std::monostate, Variable, Place, Run, Strided> content;
+  std::variant<std::monostate, Variable, Place, Run, Strided, View> content;
+  unsigned lanes = 1;
   /// How many nodes its region had once it was made.
   std::size_t position = 0;
   /// The construct with which it ended, if it has.
@@ -67,8 +81,8 @@ struct Scope {
   std::uint32_t label;
   std::size_t first_node;
   std::uint32_t first_entity;
-  /// For a `Returning` with a value, its variable.
-  std::optional<Handle> result = std::nullopt;
+  /// For a `Returning` with a value, where that goes.
+  const detail::ReturnPlace* result = nullptr;
 };
 
 /// The private arrays of the trace.
@@ -99,12 +113,15 @@ class Tracer {
   ir::Function& function() { return function_; }
   ir::Interface& interface() { return function_.interface; }
 
+  /// As in `Builder::make`, a scalar operand beside a vector stands for every lane.
   Node* emit(Op op, ir::Type type, ir::Operands operands = {}, std::uint64_t attribute = 0);
   Node* binary(Op op, Node* a, Node* b) { return emit(op, result_type(op, a), {a, b}); }
   Node* binary(Op op, Node* a, std::uint64_t b) { return binary(op, a, constant(a->type, b)); }
   Node* select(Node* condition, Node* a, Node* b) {
     return emit(Op::select, a->type, {condition, a, b});
   }
+  /// A scalar in each lane, or a vector as it is. Throws if that has another number of lanes.
+  Node* splat(Node* value, unsigned lanes);
   Node* constant(ir::Type type, std::uint64_t bits) { return function_.constant(type, bits); }
   /// A branch, a loop or a block with empty regions.
   Node* emit_structure(Op op, ir::Operands operands, std::uint64_t attribute = 0);
@@ -137,10 +154,12 @@ class Tracer {
 
   /// The parameters that the kernel has yet to take.
   std::deque<Handle> parameters;
-  /// Room for the Vals to which `slice[i]` refers.
-  std::deque<Handle> references;
+  /// Room for the Vals to which `slice[i]` and views refer.
+  std::pmr::monotonic_buffer_resource references;
   std::uint64_t shared_bytes = 0;
   ArrayUse arrays;
+  /// Becomes `Traced::note`.
+  std::shared_ptr<const void> note;
 
  private:
   static ir::Type result_type(Op op, const Node* a) {

@@ -21,25 +21,26 @@ Handle make_scalar(Tracer& tracer, Kind kind) {
 }
 
 Handle make_parameter(Tracer& tracer, const Parameter& parameter) {
-  if (parameter.form == Parameter::Form::scalar) return make_scalar(tracer, parameter.kind);
+  if (parameter.form == Parameter::Form::scalar) return make_scalar(tracer, parameter.type.kind);
   Interface& interface = tracer.interface();
-  const unsigned bytes = detail::byte_size(parameter.kind);
-  const std::uint32_t memory =
-      interface.add_memory({.alignment = bytes, .slot = interface.slot_count++, .contents = {}});
+  const detail::ElementType type = parameter.type;
+  const std::uint32_t memory = interface.add_memory(
+      {.alignment = type.alignment, .slot = interface.slot_count++, .contents = {}});
   // Until a launch says otherwise, each buffer may overlap the first.
   interface.memories[memory].alias_group = report_memory + 1;
   Node* first = tracer.emit(Op::base, Type::address_in(memory));
   if (parameter.form == Parameter::Form::slice) {
-    return tracer.add({parameter.kind, Run{first, next_slot(tracer, i32), bytes}});
+    return tracer.add(
+        {parameter.type.kind, Run{first, next_slot(tracer, i32), type.alignment, type.bytes}});
   }
-  Strided tensor{first, {}, {}};
+  Strided tensor{first, type, {}, {}};
   for (unsigned dimension = 0; dimension < parameter.rank; ++dimension) {
     tensor.shape.push_back(next_slot(tracer, i32));
     Node* stride = next_slot(tracer, i32);
-    const bool is_unit = (parameter.unit_strides >> dimension & 1) != 0;
-    tensor.strides.push_back(is_unit ? tracer.constant(i32, 1) : stride);
+    const unsigned known = parameter.strides.at(dimension);
+    tensor.strides.push_back(known != 0 ? tracer.constant(i32, known) : stride);
   }
-  return tracer.add({parameter.kind, std::move(tensor)});
+  return tracer.add({parameter.type.kind, std::move(tensor)});
 }
 
 void exit_outside_cover(Tracer& tracer) {

@@ -13,11 +13,14 @@ namespace tessel::lang {
 struct Parameter {
   enum class Form : std::uint8_t { scalar, slice, tensor };
 
+  /// Up to this, a tensor's stride is compiled in, so that interleaved channels are not gathered.
+  static constexpr unsigned max_known_stride = 4;
+
   Form form;
-  Kind kind;
+  detail::ElementType type;
   std::uint8_t rank = 0;
-  /// A bit for each dimension whose stride is 1.
-  std::uint8_t unit_strides = 0;
+  /// For each dimension, its stride if that is known, and else 0.
+  std::array<std::uint8_t, 8> strides = {};
 };
 
 struct Settings {
@@ -36,6 +39,8 @@ struct Traced {
   /// It has variables and jumps. Its memories are the Report, the buffers in order, and the arrays.
   ir::Function function;
   std::vector<Site> sites;
+  /// What the traced function has learned, and wants to find again beside the kept kernel.
+  std::shared_ptr<const void> note = {};
 };
 
 Traced trace(const Settings& settings, const std::function<void()>& body);

@@ -2,6 +2,8 @@
 
 #include <tessel/lang/math.hpp>
 
+#include "lang/views.hpp"
+
 namespace tessel::lang {
 namespace {
 
@@ -34,6 +36,8 @@ Type stored_type(Kind kind) {
   return is_float(kind) ? register_type(kind) : integer_of_width(8 * byte_size(kind));
 }
 
+Type packed_type(Kind kind) { return kind == Kind::boolean ? i1 : stored_type(kind); }
+
 Op operation_for(detail::Operation operation, Kind kind) {
   if (is_float(kind)) return operation.on_float;
   return is_signed(kind) ? operation.on_signed : operation.on_unsigned;
@@ -57,7 +61,7 @@ Node* convert(Tracer& tracer, Node* value, Kind from, Kind to) {
     return tracer.emit(op, type, {value});
   }
   if (is_small_integer(to)) return from_stored(tracer, to_stored(tracer, value, to), to);
-  if (value->type == type) return value;
+  if (value->type.element() == type) return value;
   return tracer.emit(type == i32       ? Op::trunc
                      : is_signed(from) ? Op::sext
                                        : Op::zext,
@@ -65,15 +69,19 @@ Node* convert(Tracer& tracer, Node* value, Kind from, Kind to) {
 }
 
 Node* from_stored(Tracer& tracer, Node* stored, Kind kind) {
-  if (stored->type == register_type(kind)) return stored;
+  if (stored->type.element() == register_type(kind)) return stored;
   Node* word = tracer.emit(is_signed(kind) ? Op::sext : Op::zext, i32, {stored});
   return kind == Kind::boolean ? convert(tracer, word, Kind::u32, kind) : word;
 }
 
 Node* to_stored(Tracer& tracer, Node* value, Kind kind) {
-  if (value->type == stored_type(kind)) return value;
+  if (value->type.element() == stored_type(kind)) return value;
   if (kind == Kind::boolean) value = tracer.emit(Op::zext, i32, {value});
   return tracer.emit(Op::trunc, stored_type(kind), {value});
+}
+
+Node* to_packed(Tracer& tracer, Node* value, Kind kind) {
+  return kind == Kind::boolean ? value : to_stored(tracer, value, kind);
 }
 
 Node* to_word(Tracer& tracer, Node* value, Kind kind) {
@@ -83,38 +91,59 @@ Node* to_word(Tracer& tracer, Node* value, Kind kind) {
 }
 
 Node* from_word(Tracer& tracer, Node* word, Kind kind) {
-  if (!is_float(kind)) return word->type == i64 ? word : convert(tracer, word, Kind::u32, kind);
+  if (!is_float(kind))
+    return word->type.element() == i64 ? word : convert(tracer, word, Kind::u32, kind);
   if (byte_size(kind) == 2) word = tracer.emit(Op::trunc, i16, {word});
   return tracer.emit(Op::bitcast, register_type(kind), {word});
 }
 
+void emit_checks(Tracer& tracer, const Values& checks) {
+  for (const Node* check : checks) tracer.emit(Op::check, none, check->operands, check->attribute);
+}
+
 Node* reach(Tracer& tracer, const Place& place) {
-  for (const Node* check : place.checks) {
-    tracer.emit(Op::check, none, check->operands, check->attribute);
-  }
+  emit_checks(tracer, place.checks);
   return place.address;
 }
 
 Node* read(Tracer& tracer, const Operand& operand, Kind kind) {
-  const Type type = register_type(operand.kind);
-  Node* value = nullptr;
   if (operand.on_host) {
     const auto extended =
         static_cast<std::uint64_t>(stored_type(operand.kind).as_signed(operand.bits));
-    value = tracer.constant(type, is_signed(operand.kind) ? extended : operand.bits);
-  } else if (const auto& content = tracer.find(operand.handle).content;
-             const auto* place = std::get_if<Place>(&content)) {
-    Node* stored = tracer.emit(Op::load, stored_type(operand.kind), {reach(tracer, *place)},
-                               encode(Access{place->alignment}));
-    value = from_stored(tracer, stored, operand.kind);
-  } else {
-    value = tracer.emit(Op::get, type, {std::get<Variable>(content).cell});
+    Node* value = tracer.constant(register_type(operand.kind),
+                                  is_signed(operand.kind) ? extended : operand.bits);
+    return convert(tracer, value, operand.kind, kind);
   }
-  return convert(tracer, value, operand.kind, kind);
+  const Entity& entity = tracer.find(operand.handle);
+  Node* kept = nullptr;
+  if (const auto* place = std::get_if<Place>(&entity.content)) {
+    kept = tracer.emit(Op::load, stored_type(operand.kind), {reach(tracer, *place)},
+                       encode(Access{place->alignment}));
+  } else if (const auto* variable = std::get_if<Variable>(&entity.content)) {
+    kept = tracer.emit(Op::get, variable->cell->type, {variable->cell});
+  } else {
+    kept = read_view(tracer, entity);
+  }
+  return convert(tracer, from_stored(tracer, kept, operand.kind), operand.kind, kind);
+}
+
+void write(Tracer& tracer, const Entity& target, Node* value) {
+  value = tracer.splat(value, target.lanes);
+  if (const auto* place = std::get_if<Place>(&target.content)) {
+    Node* stored = to_stored(tracer, value, target.kind);
+    tracer.emit(Op::store, none, {reach(tracer, *place), stored}, encode(Access{place->alignment}));
+  } else if (const auto* variable = std::get_if<Variable>(&target.content)) {
+    tracer.emit(Op::set, none,
+                {variable->cell, target.lanes > 1 ? to_packed(tracer, value, target.kind) : value});
+  } else {
+    write_view(tracer, target, to_packed(tracer, value, target.kind));
+  }
 }
 
 Handle hold(Tracer& tracer, Kind kind, Node* value) {
-  return tracer.add({kind, Variable{tracer.emit(Op::variable, value->type, {value})}});
+  if (value->type.is_vector()) value = to_packed(tracer, value, kind);
+  return tracer.add(
+      {kind, Variable{tracer.emit(Op::variable, value->type, {value})}, value->type.lanes});
 }
 
 Node* make_check(Tracer& tracer, Node* condition, std::string format,
@@ -169,14 +198,7 @@ Handle declare(Kind kind, const Operand& value, SourceLocation where) {
 void assign(Handle target, const Operand& value) {
   Tracer& tracer = Tracer::current();
   const Entity& entity = tracer.find(target);
-  Node* converted = read(tracer, value, entity.kind);
-  if (const auto* place = std::get_if<Place>(&entity.content)) {
-    Node* stored = to_stored(tracer, converted, entity.kind);
-    tracer.emit(Op::store, ir::none, {reach(tracer, *place), stored},
-                ir::encode(ir::Access{place->alignment}));
-  } else {
-    tracer.emit(Op::set, ir::none, {std::get<Variable>(entity.content).cell, converted});
-  }
+  write(tracer, entity, read(tracer, value, entity.kind));
 }
 
 Handle apply(Operation operation, Kind kind, const Operand& a) {

@@ -9,20 +9,28 @@ namespace tessel::lang {
 ir::Type register_type(Kind kind);
 /// The type that it has in memory.
 ir::Type stored_type(Kind kind);
+/// The type of a lane of a vector that is kept: that in memory, but a mask stays a mask.
+ir::Type packed_type(Kind kind);
 Op operation_for(detail::Operation operation, Kind kind);
 
 /// As `static_cast` does.
 Node* convert(Tracer& tracer, Node* value, Kind from, Kind to);
+/// It takes a packed value too.
 Node* from_stored(Tracer& tracer, Node* stored, Kind kind);
 Node* to_stored(Tracer& tracer, Node* value, Kind kind);
+Node* to_packed(Tracer& tracer, Node* value, Kind kind);
 /// The bits of a value in an i32 or, if it has more, an i64; and the way back.
 Node* to_word(Tracer& tracer, Node* value, Kind kind);
 Node* from_word(Tracer& tracer, Node* word, Kind kind);
 
 /// The present value of a number, a variable or an element, converted to `kind`.
 Node* read(Tracer& tracer, const Operand& operand, Kind kind);
+/// Changes a variable, an element or a view to a value of its kind.
+void write(Tracer& tracer, const Entity& target, Node* value);
 /// A new variable.
 Handle hold(Tracer& tracer, Kind kind, Node* value);
+/// Makes the checks that a place or a run has put off.
+void emit_checks(Tracer& tracer, const ir::Values& checks);
 /// Checks that an element exists, and gives its address.
 Node* reach(Tracer& tracer, const Place& place);
 

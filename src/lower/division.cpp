@@ -91,8 +91,9 @@ Node* expand_division(Builder& builder, Op op, Node* dividend, Node* divisor) {
   Node* result = nullptr;
   if (divisor->is_constant() && divisor->attribute > 1) {
     result = by_constant(builder, dividend, divisor->attribute, is_signed);
-  } else if (divisor->op == Op::parameter && divisor->type == i32) {
-    result = quotient(builder, dividend, is_signed, derived_from(builder, *divisor, is_signed));
+  } else if (const Node* each = divisor->op == Op::splat ? divisor->operand(0) : divisor;
+             each->op == Op::parameter && each->type == i32) {
+    result = quotient(builder, dividend, is_signed, derived_from(builder, *each, is_signed));
   } else {
     return nullptr;
   }

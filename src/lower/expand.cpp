@@ -1,12 +1,15 @@
 #include "lower/expand.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/known_bits.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/accesses.hpp"
+#include "lower/bytes.hpp"
 #include "lower/division.hpp"
 #include "lower/helpers.hpp"
+#include "lower/vectors.hpp"
 
 namespace tessel::lower {
 namespace {
@@ -57,14 +60,25 @@ class Expansion : public Rewriter {
       if (Node* product = expand_division(builder(), op, operands[0], operands[1])) return product;
     }
     if (op == Op::load || op == Op::store) return access(wanted);
-    const bool in_doubt =
-        op == Op::atomic_update || is_maths_function(op) || touches_small_float(wanted);
+    if (is_masked_access(op) && !accessed_type(wanted).is_vector()) {
+      Node* address = operands[0];
+      const Type value = accessed_type(wanted);
+      if (operands.size() == 4) address = element_address(builder(), address, value, operands[3]);
+      return access_if(operands[2], op, address, operands[1], attribute);
+    }
+    const bool is_byte_arithmetic = op >= Op::uadd_saturate && op <= Op::dot4;
+    const bool in_doubt = op == Op::atomic_update || op == Op::compress || is_byte_arithmetic ||
+                          is_maths_function(op) || touches_small_float(wanted);
     if (!in_doubt || context_.profile.has(wanted)) {
       return builder().make(op, type, operands, attribute);
     }
     if (op == Op::atomic_update) {
       return update_by_exchange(builder(), operands[0], operands[1], wanted.get<Atomic>());
     }
+    if (op == Op::dot4) return expand_dot4(builder(), operands, wanted.get<ByteSigns>());
+    if (is_byte_arithmetic) return expand_saturating(builder(), op, operands[0], operands[1]);
+    if (op == Op::compress)
+      return compress_in_parts(builder(), operands[0], operands[1], context_.profile);
     if (op == Op::fma || !touches_small_float(wanted)) return call(op, type, operands);
     return info(op).signature == Signature::conversion ? convert(op, type, operands[0])
                                                        : compute_in_f32(wanted);
@@ -73,12 +87,25 @@ class Expansion : public Rewriter {
  private:
   Node* call(Op op, Type type, Operands operands);
 
+  /// A masked access of one lane.
+  Node* access_if(Node* condition, Op op, Node* address, Node* value, std::uint64_t attribute) {
+    const bool loads = op == Op::masked_load;
+    const auto taken = [&]() -> Values {
+      if (loads) return {build(Op::load, value->type, {address}, attribute)};
+      build(Op::store, none, {address, value}, attribute);
+      return {};
+    };
+    const Values results =
+        builder().branch(condition, taken, [&] { return loads ? Values{value} : Values{}; });
+    return loads ? results[0] : nullptr;
+  }
+
   Node* access(Node& wanted) {
     Node* address = wanted.operand(0);
-    const Type type = wanted.op == Op::load ? wanted.type : wanted.operand(1)->type;
+    const Type type = accessed_type(wanted);
     const std::uint32_t known = known_alignment(*address, builder().function().interface);
     const std::uint32_t alignment =
-        std::max(wanted.get<Access>().alignment, std::min(known, type.bytes()));
+        std::max(wanted.get<Access>().alignment, std::min(known, std::bit_floor(type.bytes())));
     wanted.attribute = encode(Access{alignment});
     if (alignment >= type.bytes() || context_.profile.has(wanted)) {
       return builder().make(wanted.op, wanted.type, wanted.operands, wanted.attribute);
@@ -90,7 +117,8 @@ class Expansion : public Rewriter {
 
   /// Every conversion of a small float goes through f32, without rounding twice.
   Node* convert(Op op, Type type, Node* value) {
-    if (op == Op::fconvert && (type == f32 || value->type == f32)) return call(op, type, {value});
+    if (op == Op::fconvert && (type.element() == f32 || value->type.element() == f32))
+      return call(op, type, {value});
     if (value->type.is_small_float()) return build(op, type, {build(Op::fconvert, f32, {value})});
     return build(Op::fconvert, type, {call(op, f32, {value})});
   }
@@ -109,12 +137,14 @@ class Expansion : public Rewriter {
 
 class Inlining final : public Expansion {
  public:
-  Inlining(const Helper& helper, Builder& builder, Context& context, Operands arguments)
-      : Expansion(helper.function, builder, context), helper_(helper), arguments_(arguments) {}
+  Inlining(const Function& function, const Helper& helper, Builder& builder, Context& context,
+           Operands arguments)
+      : Expansion(function, builder, context), helper_(helper), arguments_(arguments) {}
 
  private:
   Node* rewrite(const Node& node) override {
-    if (node.op == Op::parameter) return arguments_[node.attribute];
+    if (node.op == Op::parameter)
+      return builder().splat(arguments_[node.attribute], node.type.lanes);
     if (!node.type.is_address()) return Expansion::rewrite(node);
     return build(node.op, Type::address_in(helper_.memories[node.type.memory]),
                  mapped(node.operands), node.attribute);
@@ -136,7 +166,10 @@ Node* Expansion::call(Op op, Type type, Operands operands) {
     }
     known = context_.helpers.emplace(key, std::move(helper)).first;
   }
-  return Inlining(known->second, builder(), context_, operands).run()[0];
+  const Helper& helper = known->second;
+  const unsigned lanes = common_lanes(op, type, operands);
+  if (lanes == 1) return Inlining(helper.function, helper, builder(), context_, operands).run()[0];
+  return Inlining(widen(helper.function, lanes), helper, builder(), context_, operands).run()[0];
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "ir/rewriter.hpp"
 #include "ir/verify.hpp"
 #include "lower/expand.hpp"
+#include "lower/vectors.hpp"
 #include "passes/passes.hpp"
 #include "passes/uniformity.hpp"
 #include "support/failure.hpp"
@@ -41,6 +42,25 @@ void refuse_divergent_barriers(const Function& kernel, const std::vector<lang::S
   }
 }
 
+bool keeps_vectors(const Function& kernel, const Profile& profile) {
+  const Summary& summary = kernel.body().summary;
+  return summary.lanes == 1 ||
+         (profile.least_kept_lanes != 0 && !summary.has_warp_operation &&
+          (summary.lanes >= profile.least_kept_lanes || kernel.interface.block_size() == 1));
+}
+
+Function fit_vectors(const Profile& profile, Function kernel) {
+  const bool keeps = keeps_vectors(kernel, profile);
+  // Four registers of bytes are sixteen of words.
+  const unsigned step = keeps ? profile.features.simd_bytes : 4;
+  const unsigned limit = keeps ? 4 * step : profile.most_split_lanes;
+  if (kernel.body().summary.lanes > limit) {
+    kernel = remove_dead_code(roll_vectors(kernel, limit, step));
+  }
+  if (keeps) return kernel;
+  return forward_loads(promote_arrays(remove_dead_code(scalarize(kernel))));
+}
+
 }  // namespace
 
 Function optimize(lang::Traced& traced, SourceLocation launch) {
@@ -75,9 +95,9 @@ Function specialize(const Function& kernel, std::vector<Memory> memories,
 
 Function fit_to(const Profile& profile, const Function& kernel) {
   const StandardFloatEnvironment environment;
-  Function function = kernel.body().summary.has_check
-                          ? expand_operations(poll_for_failure(kernel), profile)
-                          : expand_operations(kernel, profile);
+  Function function = kernel.body().summary.has_check ? poll_for_failure(kernel) : rebuild(kernel);
+  function = fit_vectors(profile, std::move(function));
+  function = expand_operations(function, profile);
   function = remove_dead_code(function);
   if (profile.unroll_factor > 1) function = unroll_partly(function, profile.unroll_factor);
   if (profile.merged_access_bytes != 0) {

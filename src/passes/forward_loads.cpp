@@ -59,7 +59,8 @@ class LoadForwarding : public Rewriter {
 
   Node* table_entry(const Place& place) {
     const Memory& memory = memory_of(place);
-    if (memory.space != Space::constant || place.root->op != Op::base || place.displacement < 0 ||
+    if (place.type.is_vector() || memory.space != Space::constant || place.root->op != Op::base ||
+        place.displacement < 0 ||
         static_cast<std::uint64_t>(place.displacement) + place.type.bytes() > memory.bytes) {
       return nullptr;
     }
@@ -73,7 +74,7 @@ class LoadForwarding : public Rewriter {
     const Place place(address, load.type);
     if (Node* entry = table_entry(place)) return entry;
     if (!source().body().summary.may_write(memory_of(place))) {
-      Node*& earlier = unchanging_[{address, load.type.scalar}];
+      Node*& earlier = unchanging_[{address, load.type.scalar, load.type.lanes}];
       if (earlier == nullptr || earlier->region->level < 0) earlier = Rewriter::rewrite(load);
       return earlier;
     }
@@ -115,7 +116,7 @@ class LoadForwarding : public Rewriter {
 
   std::vector<Entry> known_;
   /// Loads from memory that the kernel never writes.
-  std::map<std::pair<const Node*, Scalar>, Node*> unchanging_;
+  std::map<std::tuple<const Node*, Scalar, unsigned>, Node*> unchanging_;
 };
 
 }  // namespace

@@ -22,10 +22,6 @@ using namespace ir;
 constexpr std::size_t max_open_runs = 64;
 constexpr std::size_t max_passed = 256;
 
-Type accessed_type(const Node& access) {
-  return access.op == Op::load ? access.type : access.operand(1)->type;
-}
-
 /// The bytes of an access, from the varying part of its address.
 struct Range {
   std::int64_t first;

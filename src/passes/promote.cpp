@@ -123,10 +123,6 @@ class Promotion : public Rewriter {
   const Node* loop_ = nullptr;
 };
 
-Type accessed_type(const Node& access) {
-  return access.op == Op::store ? access.operand(1)->type : access.type;
-}
-
 std::optional<std::uint64_t> constant_offset(const Node& address) {
   if (address.op == Op::base) return 0;
   if (address.op == Op::displace && address.operand(0)->op == Op::base) return address.attribute;
@@ -147,30 +143,38 @@ Function promote_variables(const Function& trace) {
 }
 
 Function promote_arrays(const Function& function) {
-  std::vector<const Node*> accesses;
-  std::vector<Type> element(function.interface.memories.size());
-  std::vector<bool> refused(element.size());
+  // By memory and offset, the type that every access there has.
+  std::vector<std::map<std::uint64_t, Type>> elements(function.interface.memories.size());
+  std::vector<bool> refused(elements.size());
+  std::vector<std::pair<const Node*, std::uint64_t>> accesses;
   walk(function.body(), [&](const Node& node) {
-    if (!accesses_memory(node.op) || function.memory_of(*node.operand(0)).space != Space::local)
-      return;
-    const std::uint32_t memory = node.operand(0)->type.memory;
-    const std::optional<std::uint64_t> offset = constant_offset(*node.operand(0));
-    if (element[memory] == none) element[memory] = accessed_type(node);
-    if (!offset || element[memory] != accessed_type(node) ||
-        *offset % element[memory].bytes() != 0) {
-      refused[memory] = true;
+    if (!accesses_memory(node.op)) return;
+    const Node& address = *node.operand(0);
+    if (function.memory_of(address).space != Space::local) return;
+    const std::optional<std::uint64_t> offset = constant_offset(address);
+    const Type type = accessed_type(node);
+    if (offset && !is_masked_access(node.op) &&
+        elements[address.type.memory].try_emplace(*offset, type).first->second == type) {
+      accesses.emplace_back(&node, *offset);
+    } else {
+      refused[address.type.memory] = true;
     }
-    accesses.push_back(&node);
   });
+  for (std::size_t memory = 0; memory < elements.size(); ++memory) {
+    const auto overlap = [](const auto& a, const auto& b) {
+      return b.first - a.first < a.second.bytes();
+    };
+    if (std::ranges::adjacent_find(elements[memory], overlap) != elements[memory].end())
+      refused[memory] = true;
+  }
 
   Cells cells{std::vector(function.node_count(), no_cell), {}};
-  std::map<std::pair<std::uint32_t, std::optional<std::uint64_t>>, std::uint32_t> cell_at;
-  for (const Node* access : accesses) {
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint32_t> cell_at;
+  for (const auto& [access, offset] : accesses) {
     const std::uint32_t memory = access->operand(0)->type.memory;
     if (refused[memory]) continue;
-    const auto [entry, is_new] =
-        cell_at.try_emplace({memory, constant_offset(*access->operand(0))});
-    if (is_new) entry->second = cells.add(element[memory]);
+    const auto [entry, is_new] = cell_at.try_emplace({memory, offset});
+    if (is_new) entry->second = cells.add(accessed_type(*access));
     cells.of_node[access->id] = entry->second;
   }
   return rebuild<Promotion>(function, cells);

@@ -65,7 +65,7 @@ void Uniformity::visit(const Node& node) {
   // Threads that load from one address see different values only if the kernel has a data race.
   const Effect effect = info(node.op).effect;
   const bool own =
-      node.op == Op::load && function_.memory_of(*node.operand(0)).space == Space::local;
+      effect == Effect::reads && function_.memory_of(*node.operand(0)).space == Space::local;
   mark_if(own || effect == Effect::synchronizes || effect == Effect::convergent ||
               any_divergent(node.operands),
           node);

@@ -86,7 +86,7 @@ class FullUnrolling : public Rewriter {
                                ? trip_count(node->bounds(), node->get<Loop>().is_signed)
                                : std::nullopt;
         const std::uint64_t copies = trips && is_worth_it(*node, *trips) ? *trips : 1;
-        total += cost(node->op) + (node->structure != nullptr ? copies * unrolled_cost(*node) : 0);
+        total += cost(*node) + (node->structure != nullptr ? copies * unrolled_cost(*node) : 0);
       }
     }
     return costs_[&structure] = total;

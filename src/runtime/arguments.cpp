@@ -29,6 +29,7 @@ void runtime::Arguments::record(const detail::Call& call, const Grid& grid,
   static_assert(std::has_unique_object_representations_v<Heading>);
   detail::record_key(*this, Heading{call.function, call.signature, geometry.threads, grid.math,
                                     grid.bounds, grid.detail.covering});
+  parts.assign({{offsetof(Heading, threads)}, {key.size()}});
   call.record(*this);
 }
 
@@ -91,7 +92,7 @@ void record_buffer(Arguments& arguments, bool writable, const Span* span, std::u
                           grouped(count), grouped(max_elements));
     }
     use.address = span->allocation->address() + span->byte_offset;
-    use.bytes = count * byte_size(span->kind);
+    use.bytes = count * span->type.bytes;
   }
   arguments.buffers.push_back(use);
   arguments.slots.push_back(use.address);
@@ -103,39 +104,46 @@ void record_key(Arguments& arguments, const void* data, std::size_t bytes) {
   arguments.key.append(static_cast<const char*>(data), bytes);
 }
 
-void record_scalar(Arguments& arguments, Kind kind, const Operand* value) {
-  arguments.parameters.push_back({Form::scalar, kind});
-  arguments.has_placeholder |= value == nullptr;
-  std::uint64_t bits = 0;
-  if (value != nullptr && !is_float(kind)) bits = as_integer(kind, *value, arguments.where);
-  if (value != nullptr && is_float(kind)) {
-    bits = value->kind == kind ? value->bits : as_float(kind, *value);
-  }
-  arguments.slots.push_back(bits);
+void end_argument(Arguments& arguments, const char* signature) {
+  arguments.parts.push_back({arguments.key.size(), signature});
 }
 
-void record_slice(Arguments& arguments, Kind kind, bool writable, const Span* span) {
+std::uint64_t fitted_bits(Kind kind, const Operand& value, SourceLocation where) {
+  if (value.kind == kind) return value.bits;
+  return is_float(kind) ? as_float(kind, value) : as_integer(kind, value, where);
+}
+
+void record_scalar(Arguments& arguments, Kind kind, const Operand* value) {
+  arguments.parameters.push_back({Form::scalar, {kind}});
+  arguments.has_placeholder |= value == nullptr;
+  if (value == nullptr) return arguments.slots.push_back(0);
+  arguments.slots.push_back(is_float(kind) ? fitted_bits(kind, *value, arguments.where)
+                                           : as_integer(kind, *value, arguments.where));
+}
+
+void record_slice(Arguments& arguments, ElementType type, bool writable, const Span* span) {
   const std::uint64_t count = span != nullptr && span->allocation != nullptr ? span->count : 0;
-  arguments.parameters.push_back({Form::slice, kind});
+  arguments.parameters.push_back({Form::slice, type});
   record_buffer(arguments, writable, span, count);
   arguments.slots.push_back(count);
 }
 
-void record_tensor(Arguments& arguments, Kind kind, bool writable, const Span* span,
+void record_tensor(Arguments& arguments, ElementType type, bool writable, const Span* span,
                    const Layout& layout) {
   if (layout.rank > Counts::capacity) {
     fail<ArgumentError>(arguments.where, "a tensor cannot have {} dimensions; the most is {}",
                         layout.rank, Counts::capacity);
   }
-  lang::Parameter parameter{Form::tensor, kind, static_cast<std::uint8_t>(layout.rank)};
+  lang::Parameter parameter{Form::tensor, type, static_cast<std::uint8_t>(layout.rank)};
   record_buffer(arguments, writable, span, runtime::elements_reached(layout));
   for (unsigned dimension = 0; dimension < layout.rank; ++dimension) {
     arguments.slots.insert(arguments.slots.end(),
                            {layout.shape[dimension], layout.strides[dimension]});
-    if (layout.strides[dimension] != 1) continue;
-    parameter.unit_strides |= static_cast<std::uint8_t>(1U << dimension);
+    if (layout.strides[dimension] > lang::Parameter::max_known_stride) continue;
+    parameter.strides.at(dimension) = static_cast<std::uint8_t>(layout.strides[dimension]);
   }
-  record_key(arguments, parameter);
+  record_key(arguments, parameter.rank);
+  record_key(arguments, parameter.strides);
   arguments.parameters.push_back(parameter);
 }
 

@@ -20,6 +20,12 @@ struct BufferUse {
   bool writable;
 };
 
+struct KeyPart {
+  std::size_t end;
+  /// For an argument, as `end_argument` took it.
+  const char* signature = nullptr;
+};
+
 class Arguments {
  public:
   /// Replaces the contents, and keeps their memory. With a device, every buffer must belong to it.
@@ -28,6 +34,8 @@ class Arguments {
 
   /// Equal for two launches exactly if they trace alike.
   std::string key;
+  /// Where in the key the kernel's identity ends, and then the grid and each argument.
+  std::vector<KeyPart> parts;
   std::vector<std::uint64_t> slots;
   std::vector<lang::Parameter> parameters;
   std::vector<BufferUse> buffers;

@@ -13,6 +13,12 @@ namespace tessel::runtime {
 /// A place in the device's memory.
 using Address = std::uint64_t;
 
+/// Memory that the host can reach too.
+struct Mapping {
+  Address address;
+  void* host;
+};
+
 /// A kernel that the device has loaded. It outlives its launches.
 class Program {
  public:
@@ -65,7 +71,9 @@ class Backend {
 
   /// Memory aligned to 256 bytes, or nothing if there is no room.
   virtual std::optional<Address> allocate(std::size_t bytes) = 0;
-  /// No queue is still using it.
+  /// The same, if `features().mapped_memory` holds.
+  virtual std::optional<Mapping> allocate_mapped(std::size_t bytes) = 0;
+  /// Takes either kind. No queue is still using it.
   virtual void release(Address address, std::size_t bytes) noexcept = 0;
 
   virtual std::unique_ptr<Queue> new_queue() = 0;

@@ -1,5 +1,8 @@
 #include <tessel/runtime/buffer.hpp>
 
+#include <algorithm>
+#include <cstring>
+
 #include "runtime/device_state.hpp"
 #include "support/failure.hpp"
 
@@ -10,7 +13,7 @@ using runtime::Queue;
 
 /// A buffer that has been moved from has no elements.
 std::size_t size_of(const Span& span) { return span.allocation != nullptr ? span.count : 0; }
-std::size_t bytes_of(const Span& span) { return size_of(span) * byte_size(span.kind); }
+std::size_t bytes_of(const Span& span) { return size_of(span) * span.type.bytes; }
 
 runtime::Address address_of(const Span& span) {
   return span.allocation->address() + span.byte_offset;
@@ -32,16 +35,16 @@ Span Span::view(Count offset, Count length, SourceLocation where) const {
                         length.negative ? "-" : "", grouped(length.magnitude),
                         offset.negative ? "-" : "", grouped(offset.magnitude), grouped(size));
   }
-  return {allocation, byte_offset + offset.magnitude * byte_size(kind), length.magnitude, kind};
+  return {allocation, byte_offset + offset.magnitude * type.bytes, length.magnitude, type};
 }
 
-Span Span::retype(Kind other, SourceLocation where) const {
-  const unsigned size = byte_size(other);
+Span Span::retype(ElementType other, SourceLocation where) const {
+  const unsigned size = other.bytes;
   if (bytes_of(*this) % size != 0) {
     fail<ArgumentError>(where, "{} bytes are no whole number of {}; take a view first",
                         grouped(bytes_of(*this)), lang::name_of(other));
   }
-  if (byte_offset % size != 0) {
+  if (byte_offset % other.alignment != 0) {
     fail<ArgumentError>(where,
                         "a view from byte {} on is not aligned for {}; in a kernel, "
                         "Slice::as takes any offset",
@@ -66,10 +69,29 @@ void Span::write(const void* host, std::size_t host_count, SourceLocation where)
       [&](Queue& queue) { queue.upload(address_of(*this), host, bytes_of(*this)); });
 }
 
-void Span::fill(std::uint64_t bits) const {
+void* Span::map(SourceLocation where) const {
+  if (allocation != nullptr) allocation->device().sync();
+  if (size_of(*this) == 0) return nullptr;
+  if (allocation->host() == nullptr) {
+    fail<ArgumentError>(where, "this buffer is not mapped; make it with alloc_mapped, or read it");
+  }
+  return allocation->host() + byte_offset;
+}
+
+void Span::fill(const void* element) const {
   if (size_of(*this) == 0) return;
-  allocation->device().in_order(
-      [&](Queue& queue) { queue.fill(address_of(*this), bits, byte_size(kind), count); });
+  const runtime::Address first = address_of(*this);
+  allocation->device().in_order([&](Queue& queue) {
+    if (element == nullptr) return queue.fill(first, 0, 1, bytes_of(*this));
+    if (std::uint64_t pattern = 0; type.bytes <= sizeof pattern && type.alignment == type.bytes) {
+      std::memcpy(&pattern, element, type.bytes);
+      return queue.fill(first, pattern, type.bytes, count);
+    }
+    queue.upload(first, element, type.bytes);
+    for (std::size_t done = 1; done < count; done *= 2) {
+      queue.copy(first + done * type.bytes, first, std::min(done, count - done) * type.bytes);
+    }
+  });
 }
 
 void Span::copy_from(const Span& source, SourceLocation where) const {
@@ -89,7 +111,7 @@ void Span::copy_from(const Span& source, SourceLocation where) const {
   if (to < from + bytes && from < to + bytes) {
     const Span between{
         std::make_shared<runtime::Allocation>(device.shared_from_this(), bytes, where), 0, count,
-        kind};
+        type};
     between.copy_from(source, where);
     return copy_from(between, where);
   }

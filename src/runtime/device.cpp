@@ -1,5 +1,7 @@
 #include <tessel/runtime/device.hpp>
 
+#include <algorithm>
+
 #include "runtime/device_state.hpp"
 #include "support/failure.hpp"
 
@@ -16,17 +18,32 @@ void Device::sync() const { state_->sync(); }
 Stream Device::stream() const { return Stream(state_->new_stream()); }
 void Device::release_unused_memory() const { state_->release_unused_memory(); }
 
-detail::Span Device::allocate(detail::Kind kind, detail::Count count, SourceLocation where) const {
+detail::Span Device::allocate(detail::ElementType type, detail::Count count, SourceLocation where,
+                              detail::Placement placement) const {
   if (count.negative) {
     fail<ArgumentError>(where, "a buffer cannot have -{} elements", grouped(count.magnitude));
   }
   std::size_t bytes = 0;
-  if (__builtin_mul_overflow(count.magnitude, detail::byte_size(kind), &bytes)) {
+  if (__builtin_mul_overflow(count.magnitude, type.bytes, &bytes)) {
     fail<OutOfMemory>(where, "{} has no room for {} elements of {}; its memory is {} bytes in all",
-                      name(), grouped(count.magnitude), lang::name_of(kind),
+                      name(), grouped(count.magnitude), lang::name_of(type),
                       grouped(features().memory_bytes));
   }
-  return {std::make_shared<runtime::Allocation>(state_, bytes, where), 0, count.magnitude, kind};
+  return {std::make_shared<runtime::Allocation>(state_, bytes, where, placement), 0,
+          count.magnitude, type};
+}
+
+Width Device::widest_for(std::initializer_list<const detail::Span*> spans) const {
+  const auto suits = [&](unsigned lanes) {
+    return std::ranges::all_of(spans, [&](const detail::Span* span) {
+      const std::size_t bytes = std::size_t{lanes} * span->type.bytes;
+      return bytes <= features().simd_bytes && span->byte_offset % bytes == 0 &&
+             span->count % lanes == 0;
+    });
+  };
+  unsigned lanes = features().simd_bytes;
+  while (lanes > 1 && !suits(lanes)) lanes /= 2;
+  return Width{lanes};
 }
 
 Event Device::record_all() const {

@@ -86,23 +86,46 @@ void DeviceState::release_unused_memory() {
   for (const auto& [size, address] : pieces) backend_->release(address, size);
 }
 
-Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where)
+void DeviceState::release_mapped(Address address, std::size_t size) noexcept {
+  try {
+    finish();
+    backend_->release(address, size);
+  } catch (const Error&) {
+    // As in the destructor.
+    return;
+  }
+}
+
+Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where,
+                       detail::Placement placement)
     : device_(std::move(device)) {
+  const Features& features = device_->profile().features;
+  const bool is_mapped = placement == detail::Placement::mapped;
+  if (is_mapped && !features.mapped_memory) {
+    fail<ArgumentError>(where, "{} has no mapped memory; use alloc, with read and write",
+                        device_->name());
+  }
   if (bytes == 0) return;
-  const std::size_t total = device_->profile().features.memory_bytes;
-  const std::optional<Address> address =
-      bytes <= total ? device_->acquire(Pool::size_class(bytes)) : std::nullopt;
-  if (!address) {
+  const std::size_t size = Pool::size_class(bytes);
+  std::optional<Mapping> memory;
+  if (bytes <= features.memory_bytes && is_mapped) {
+    memory = device_->backend().allocate_mapped(size);
+  } else if (bytes <= features.memory_bytes) {
+    if (const std::optional<Address> address = device_->acquire(size)) memory = {*address, nullptr};
+  }
+  if (!memory) {
     fail<OutOfMemory>(where,
                       "{} has no room for a buffer of {} bytes; its memory is {} bytes in all",
-                      device_->name(), grouped(bytes), grouped(total));
+                      device_->name(), grouped(bytes), grouped(features.memory_bytes));
   }
-  address_ = *address;
-  size_ = Pool::size_class(bytes);
+  address_ = memory->address;
+  host_ = static_cast<std::byte*>(memory->host);
+  size_ = size;
 }
 
 Allocation::~Allocation() {
-  if (size_ != 0) device_->give_back(address_, size_);
+  if (size_ == 0) return;
+  host_ != nullptr ? device_->release_mapped(address_, size_) : device_->give_back(address_, size_);
 }
 
 }  // namespace tessel::runtime

@@ -34,6 +34,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::optional<Address> acquire(std::size_t size);
   void give_back(Address address, std::size_t size) { pool_.give(address, size); }
   void release_unused_memory();
+  /// Mapped memory is not pooled, so this waits for the launches that may be using it.
+  void release_mapped(Address address, std::size_t size) noexcept;
 
  private:
   /// A stream outlives its handles, since its work and its errors do. A later handle may take it.
@@ -63,17 +65,21 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
 class Allocation {
  public:
   /// Throws OutOfMemory.
-  Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where);
+  Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where,
+             detail::Placement placement = detail::Placement::device);
   ~Allocation();
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
 
   DeviceState& device() const { return *device_; }
   Address address() const { return address_; }
+  /// Null unless it is mapped.
+  std::byte* host() const { return host_; }
 
  private:
   std::shared_ptr<DeviceState> device_;
   Address address_ = 0;
+  std::byte* host_ = nullptr;
   std::size_t size_ = 0;
 };
 

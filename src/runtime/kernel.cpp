@@ -26,6 +26,7 @@ Kernel::Kernel(const detail::Call& call, const Grid& grid, const Geometry& geome
 Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile)
     : function_(lower::optimize(traced, arguments.where)),
       sites_(std::move(traced.sites)),
+      note_(std::move(traced.note)),
       analysis_(function_),
       useful_alignment_(profile.merged_access_bytes),
       streamed_bytes_(profile.streamed_bytes),

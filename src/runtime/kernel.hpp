@@ -33,6 +33,7 @@ class Kernel {
   const Facts& facts_of(const Geometry& geometry, const Arguments& arguments);
   ir::Function specialized(const Facts& facts) const;
   const std::vector<lang::Site>& sites() const { return sites_; }
+  const void* note() const { return note_.get(); }
 
  private:
   Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile);
@@ -41,6 +42,7 @@ class Kernel {
 
   ir::Function function_;
   std::vector<lang::Site> sites_;
+  std::shared_ptr<const void> note_;
   passes::GuardAnalysis analysis_;
   /// The alignment that lets the target merge accesses; 0 if none matters.
   unsigned useful_alignment_;

@@ -1,5 +1,6 @@
 #include "runtime/kernel_cache.hpp"
 
+#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -28,18 +29,30 @@ KernelCache::Entry& KernelCache::entry_for(const std::string& key) {
   return entries_[key];
 }
 
+Kernel& KernelCache::traced(Entry& entry, const detail::Call& call, const Grid& grid,
+                            const Geometry& geometry, const Arguments& arguments) {
+  if (entry.kernel) return *entry.kernel;
+  Kernel& kernel = entry.kernel.emplace(call, grid, geometry, arguments, backend_.profile());
+  const std::scoped_lock lock(mutex_);
+  entry.number = static_cast<std::uint32_t>(numbered_.size());
+  numbered_.push_back(&kernel);
+  if (const auto warning = churn_.note(arguments)) fmt::print(stderr, "{}\n", *warning);
+  return kernel;
+}
+
+const Kernel& KernelCache::kernel_for(const detail::Call& call, const Grid& grid,
+                                      const Geometry& geometry, const Arguments& arguments) {
+  Entry& entry = entry_for(arguments.key);
+  const std::scoped_lock lock(entry.mutex);
+  return traced(entry, call, grid, geometry, arguments);
+}
+
 const Variant& KernelCache::variant_for(const detail::Call& call, const Grid& grid,
                                         const Geometry& geometry, const Arguments& arguments) {
   Entry& entry = entry_for(arguments.key);
   const std::scoped_lock lock(entry.mutex);
-  if (!entry.kernel) {
-    entry.kernel.emplace(call, grid, geometry, arguments, backend_.profile());
-    const std::scoped_lock numbering(mutex_);
-    entry.number = static_cast<std::uint32_t>(numbered_.size());
-    numbered_.push_back(&*entry.kernel);
-  }
-
-  const Facts& facts = entry.kernel->facts_of(geometry, arguments);
+  Kernel& kernel = traced(entry, call, grid, geometry, arguments);
+  const Facts& facts = kernel.facts_of(geometry, arguments);
   const Variant* sufficient = nullptr;
   int alike = 0;
   for (const Variant& variant : entry.variants) {
@@ -48,10 +61,9 @@ const Variant& KernelCache::variant_for(const detail::Call& call, const Grid& gr
     if (sufficient == nullptr && has_all_guards(variant, facts)) sufficient = &variant;
     ++alike;
   }
-  if (alike < max_exact_variants) return compile(entry, *entry.kernel, facts);
+  if (alike < max_exact_variants) return compile(entry, kernel, facts);
   if (sufficient != nullptr) return *sufficient;
-  return compile(entry, *entry.kernel,
-                 {facts.buffers, std::vector<std::uint8_t>(facts.guards.size(), 1)});
+  return compile(entry, kernel, {facts.buffers, std::vector<std::uint8_t>(facts.guards.size(), 1)});
 }
 
 const Variant& KernelCache::compile(Entry& entry, const Kernel& kernel, Facts facts) {

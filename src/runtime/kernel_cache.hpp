@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "runtime/backend.hpp"
+#include "runtime/churn.hpp"
 #include "runtime/kernel.hpp"
 
 namespace tessel::runtime {
@@ -30,6 +31,9 @@ class KernelCache {
   /// Traces and compiles if it must, and otherwise does not use the heap.
   const Variant& variant_for(const detail::Call& call, const Grid& grid, const Geometry& geometry,
                              const Arguments& arguments);
+  /// Traces if it must, and compiles nothing.
+  const Kernel& kernel_for(const detail::Call& call, const Grid& grid, const Geometry& geometry,
+                           const Arguments& arguments);
   /// Null if there is no such site, as after a wild store into the Report.
   const lang::Site* site(std::uint32_t kernel, std::uint32_t number) const;
 
@@ -47,12 +51,16 @@ class KernelCache {
   };
 
   Entry& entry_for(const std::string& key);
+  /// The entry is locked.
+  Kernel& traced(Entry& entry, const detail::Call& call, const Grid& grid, const Geometry& geometry,
+                 const Arguments& arguments);
   const Variant& compile(Entry& entry, const Kernel& kernel, Facts facts);
 
   Backend& backend_;
   mutable std::mutex mutex_;
   std::unordered_map<std::string, Entry, KeyHash> entries_;
   std::vector<const Kernel*> numbered_;
+  ChurnWatch churn_;
 };
 
 }  // namespace tessel::runtime

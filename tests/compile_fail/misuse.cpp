@@ -41,8 +41,56 @@ void kernel(Slice<float> s, Slice<const float> in, Tensor<float> t, U32 x, U32 y
 }
 
 struct Settings {
+  explicit Settings(int chosen = 0) : size(chosen) {}
   int size;
 };
+
+struct Gain {
+  float factor;
+};
+
+struct Sized {
+  int size;
+};
+struct Derived : Sized {
+  int more;
+};
+
+struct Pair {
+  int first, second;
+};
+#if FIELD_LEFT_OUT  // decomposes into 2 elements
+TESSEL_STRUCT(Pair, first)
+#endif
+
+void vectors(Simd<int, 8> v, const Simd<int, 8>& fixed) {
+  strided<4, 2, 1>(v) = strided<2, 3>(as_matrix<2, 4>(fixed).row(1), 0)[0];
+  If (any(v > 0)) v = v + fixed;
+#if VIEW_PAST_ITS_BASE  // reaches past the last lane
+  strided<5, 2>(v, 0);
+#endif
+#if CONSTANT_OFFSET_PAST_ITS_BASE  // reaches past the last lane
+  strided<4, 2, 2>(v);
+#endif
+#if VIEW_PAST_ITS_ROWS  // reaches past the last row or column
+  strided<3, 1, 1, 1>(as_matrix<2, 4>(v), 0, 0);
+#endif
+#if WRITE_THROUGH_CONST_VIEW  // discards qualifiers|no viable overloaded
+  strided<2>(fixed) = 1;
+#endif
+#if DIFFERENT_WIDTHS  // different numbers of lanes
+  v + Simd<int, 4>();
+#endif
+#if TOO_MANY_LANES  // at most 1,024 lanes
+  Simd<int, 1025>();
+#endif
+#if NATIVE_IF_ON_MASK  // test any.mask. or all.mask.
+  if (v > 0) v = 1;
+#endif
+#if IF_ON_MASK  // test any.mask. or all.mask.
+  If (v > 0) v = 1;
+#endif
+}
 
 void launch(const Device& device, const Grid& grid, const Buffer<float>& buffer, int number) {
   device.launch(kernel, grid, buffer, buffer, buffer.tensor({1, 1}), number, 2, true);
@@ -65,6 +113,12 @@ void launch(const Device& device, const Grid& grid, const Buffer<float>& buffer,
 #endif
 #if UNKNOWN_PARAMETER  // a kernel parameter must be
   device.launch([](Settings) {}, grid, Settings{});
+#endif
+#if FLOAT_IN_STRUCT  // use F32 or F64 to pass it at run time, or ComptimeFloat
+  device.launch([](Gain) {}, grid, Gain{});
+#endif
+#if STRUCT_WITH_A_BASE  // a kernel parameter must be
+  device.launch([](Derived) {}, grid, Derived{});
 #endif
 #if CAPTURING_KERNEL  // pass what it would capture as arguments
   device.launch([number](Slice<float> s) { s[0] = number; }, grid, buffer);

@@ -111,6 +111,23 @@ TEST_P(Conformance, AtomicUpdatesOfSharedMemory) {
   for_each_atomic_type([&]<class T>(T) { expect_updates<T>(device, true); });
 }
 
+TEST_P(Conformance, IdleLanesLeaveTheCellOfAWholeWarpAlone) {
+  for_each_atomic_type([&]<class T>(T) {
+    const auto kernel = [](Slice<T> cell, Slice<T> olds, Val<T> value, U32 chosen) {
+      for (u32 which = 0; which < update_count<T>; ++which) {
+        If (thread_id() == chosen) olds[which] = update(which, cell[which], value);
+      }
+    };
+    for (const T value : {T(7), T(-7)}) {
+      const auto cell = device.upload(std::vector<T>(update_count<T>, start));
+      const auto olds = device.alloc<T>(update_count<T>);
+      device.launch(kernel, one_block(threads), cell, olds, value, 3);
+      expect_each(cell, [&](u32 which) { return host_update<T>(which, start, value); });
+      expect_each(olds, [](u32) { return start; });
+    }
+  });
+}
+
 template <class T>
 std::vector<T> sorted(std::vector<T> values) {
   std::ranges::sort(values);

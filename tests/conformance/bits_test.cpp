@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "reference.hpp"
+#include "support/elementwise.hpp"
 
 namespace tessel::test {
 namespace {

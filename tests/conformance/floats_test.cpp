@@ -1,5 +1,6 @@
 // The floating-point functions that are exact, and the rules on rounding.
 #include "reference.hpp"
+#include "support/elementwise.hpp"
 
 namespace tessel::test {
 namespace {
@@ -7,10 +8,11 @@ namespace {
 using namespace reference;
 
 /// The same text serves for the host, where the names are the standard library's.
-#define TESSEL_EXACT_FUNCTIONS(X)                                                                \
-  X(fabs(a))                                                                                     \
-  X(abs(a)) X(floor(a)) X(ceil(a)) X(trunc(a)) X(rint(a)) X(nearbyint(a)) X(round(a)) X(sqrt(a)) \
-      X(fma(a, b, a)) X(fdim(a, b)) X(fmin(a, b) + 0) X(fmax(a, b) + 0) X(copysign(a, b))        \
+#define TESSEL_EXACT_FUNCTIONS(X)                                                         \
+  X(fabs(a))                                                                              \
+  X(abs(a))                                                                               \
+  X(floor(a)) X(ceil(a)) X(trunc(a)) X(rint(a)) X(nearbyint(a)) X(round(a)) X(sqrt(a))    \
+      X(fma(a, b, a)) X(fdim(a, b)) X(fmin(a, b) + 0) X(fmax(a, b) + 0) X(copysign(a, b)) \
           X(isnan(a)) X(isinf(a)) X(isfinite(a)) X(isnormal(a)) X(signbit(a))
 
 template <class T>

@@ -39,6 +39,7 @@ void expect_same_as_host(const Device& device, const Program& program, u64 seed)
 
 }  // namespace
 
+// Its seed is a trace-time value, so the warning about recompiling is expected here.
 TEST_P(Conformance, RandomKernelsMatchTheHost) {
   for (const u64 seed : seeds(150)) {
     const Program program = generate(seed);

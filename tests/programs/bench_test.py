@@ -17,6 +17,10 @@ class Bench(ProgramCase):
                 self.assertEqual(row["peer_seconds"], min(row["peers"].values(), default=None))
                 self.assertEqual(row["peers"].get(row["peer"]), row["peer_seconds"])
 
+    def test_the_simd_suite(self):
+        rows = json.loads(self.program("tessel-bench", "--suite", "simd", "--json").stdout)
+        self.assertEqual([row["suite"] for row in rows], ["simd"] * 14)
+
     def test_chosen_cases(self):
         text = self.program("tessel-bench", "--case", "mandelbrot", "--case", "n-body").stdout
         self.assertRegex(text, r"geometric mean [\d.]+x over 2 of 10 kernels")

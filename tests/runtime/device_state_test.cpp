@@ -62,6 +62,7 @@ struct CountingBackend final : Backend {
     ledger.bytes_held += bytes;
     return static_cast<Address>(++ledger.allocations) * capacity;
   }
+  std::optional<Mapping> allocate_mapped(std::size_t) override { return std::nullopt; }
   void release(Address, std::size_t bytes) noexcept override { ledger.bytes_held -= bytes; }
   std::unique_ptr<Queue> new_queue() override { return std::make_unique<IdleQueue>(ledger); }
   std::unique_ptr<Program> load(const ir::Function& kernel) override {

@@ -92,18 +92,6 @@ std::vector<T> sequence(std::size_t count, u32 first = 0) {
   return tabulate<T>(count, [first](u32 i) { return first + i; });
 }
 
-/// Gives `Function{}(inputs[i]...)` for each `i`, computed on the device with strict maths.
-template <Element Result, class Function, Element... T>
-std::vector<Result> elementwise(const Device& device, Function, const std::vector<T>&... inputs) {
-  const std::size_t count = std::min({inputs.size()...});
-  const auto out = device.alloc<Result>(count);
-  const auto kernel = [](Slice<Result> results, Slice<const T>... in) {
-    results[global_id()] = Function{}(Val<T>(in[global_id()])...);
-  };
-  device.launch(kernel, Grid::cover(count).with(Math::strict), out, device.upload(inputs)...);
-  return out.read();
-}
-
 /// Several results from one kernel, which saves compiling one for each.
 template <Element T>
 using Columns = std::vector<Slice<T>>;

@@ -27,6 +27,10 @@ struct Features {
   bool float64 = true;
   /// Whether a block that has started keeps running, so that another block may wait for it.
   bool forward_progress = false;
+  /// The widest load or store of one thread.
+  unsigned simd_bytes = 16;
+  /// Whether `Device::alloc_mapped` is available.
+  bool mapped_memory = false;
 };
 
 /// How freely the compiler may change floating-point arithmetic.

@@ -8,7 +8,8 @@
 // src/ir/attributes.hpp the attributes.
 //
 // Integers have no sign; operations do. Integer arithmetic is on i32 and i64 only and is total: it
-// wraps, shift counts are taken modulo the width, and division by zero gives zero.
+// wraps, shift counts are taken modulo the width, and division by zero gives zero. Operations from
+// `add` to `select` work lane by lane on vectors too, and a constant vector has equal lanes.
 #define TESSEL_DETAIL_OPERATIONS(X)                                                                \
   X(constant, leaf, pure)    /* attribute: the bits, zero-extended */                              \
   X(parameter, leaf, pure)   /* attribute: the argument slot */                                    \
@@ -41,6 +42,11 @@
   X(leading_zeros, integer1, pure)  /* the width, for zero */                                      \
   X(trailing_zeros, integer1, pure) /* the width, for zero */                                      \
   X(bit_reverse, integer1, pure)                                                                   \
+  X(uadd_saturate, saturating, commutative)                                                        \
+  X(sadd_saturate, saturating, commutative)                                                        \
+  X(usub_saturate, saturating, pure)                                                               \
+  X(ssub_saturate, saturating, pure)                                                               \
+  X(dot4, integer3, pure) /* c + the products of the bytes of a and b; ByteSigns */                \
   X(eq, integer_test, commutative)                                                                 \
   X(ne, integer_test, commutative)                                                                 \
   X(ult, integer_test, pure)                                                                       \
@@ -114,13 +120,21 @@
   X(float_to_unsigned, conversion, pure)                                                           \
   X(bitcast, conversion, pure)                                                                     \
   X(select, selection, pure)                                                                       \
-  X(pack, packing, pure)                        /* a vector of its operands */                     \
-  X(extract, extraction, pure)                  /* attribute: the element */                       \
+  X(pack, packing, pure)       /* a vector of its operands */                                      \
+  X(extract, extraction, pure) /* attribute: the element */                                        \
+  X(splat, rearranging, pure)  /* a vector of one value */                                         \
+  X(concatenate, rearranging, pure)                                                                \
+  X(permute, rearranging, pure)      /* a vector, and the i32 numbers of its lanes to take */      \
+  X(compress, rearranging, pure)     /* the lanes that a mask has, and then zeros */               \
+  X(mask_to_bits, rearranging, pure) /* an i64 from up to 64 lanes */                              \
+  X(bits_to_mask, rearranging, pure)                                                               \
   X(offset, indexing, pure)                     /* address + i32 index * Stride */                 \
   X(displace, same1, pure)                      /* address + the attribute, in signed bytes */     \
   X(misalignment, address_test, pure)           /* address modulo the attribute, a power of two */ \
   X(load, loading, reads)                       /* Access */                                       \
   X(store, storing, writes)                     /* address, value; Access */                       \
+  X(masked_load, loading, reads)                /* address, other, mask[, i32 indices]; Access */  \
+  X(masked_store, storing, writes)              /* address, value, mask[, i32 indices]; Access */  \
   X(atomic_load, loading, synchronizes)         /* Atomic */                                       \
   X(atomic_store, storing, synchronizes)        /* Atomic */                                       \
   X(atomic_update, updating, synchronizes)      /* address, value; Atomic */                       \

@@ -35,6 +35,10 @@ class ComptimeFloat {
   }
 
   bool operator==(const ComptimeFloat&) const = default;
+  /// By value, which agrees with the bits, since there is no NaN and one zero.
+  std::strong_ordering operator<=>(const ComptimeFloat& other) const {
+    return rank() <=> other.rank();
+  }
 
   friend std::ostream& operator<<(std::ostream& stream, const ComptimeFloat& value) {
     return detail::write_text(stream, detail::to_text(value.get()));
@@ -43,6 +47,11 @@ class ComptimeFloat {
  private:
   using Bits = std::conditional_t<sizeof(F) == 2, std::uint16_t,
                                   std::conditional_t<sizeof(F) == 4, std::uint32_t, std::uint64_t>>;
+  std::int64_t rank() const {
+    const auto magnitude = static_cast<std::int64_t>(static_cast<Bits>(bits_ << 1) >> 1);
+    return bits_ >> (8 * sizeof(Bits) - 1) != 0 ? -magnitude : magnitude;
+  }
+
   Bits bits_;
 };
 
@@ -58,6 +67,7 @@ class Ratio {
   double get() const { return static_cast<double>(numerator_) / static_cast<double>(denominator_); }
 
   bool operator==(const Ratio&) const = default;
+  std::strong_ordering operator<=>(const Ratio& other) const;
   friend std::ostream& operator<<(std::ostream& stream, const Ratio& value);
 
  private:
@@ -66,3 +76,15 @@ class Ratio {
 };
 
 }  // namespace tessel
+
+template <tessel::FloatElement F>
+struct std::hash<tessel::ComptimeFloat<F>> {
+  std::size_t operator()(const tessel::ComptimeFloat<F>& value) const noexcept {
+    return std::hash<std::uint64_t>()(tessel::detail::bits_of(value.get()));
+  }
+};
+
+template <>
+struct std::hash<tessel::Ratio> {
+  std::size_t operator()(const tessel::Ratio& value) const noexcept;
+};

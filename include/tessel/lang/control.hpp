@@ -42,14 +42,35 @@ class UnrolledLoop : Construct {
   void next_iteration();
 };
 
-class ReturningBody : Construct {
- public:
-  explicit ReturningBody(SourceLocation where);
-  ReturningBody(Kind kind, SourceLocation where);
-  Handle close();
+/// Where a `Return` puts its value: in a number or a Simd, or else in a struct of this type.
+struct ReturnPlace {
+  Handle numbers = {};
+  void* record = nullptr;
+  const char* record_type = nullptr;
 };
 
-void return_value(const Operand& value, SourceLocation where);
+/// Writable, so that no two of them share an address.
+template <Any... T>
+inline char type_tag = 0;
+
+class ReturningBody : Construct {
+ public:
+  /// With null, it has no value.
+  ReturningBody(const ReturnPlace* place, SourceLocation where);
+  void close();
+};
+
+/// That of the innermost `Returning`, which must be for this type of struct, or for none.
+const ReturnPlace& return_place(const char* record_type, SourceLocation where);
+void leave_returning();
+
+template <class T>
+inline constexpr bool is_struct_value = false;
+template <Storable S>
+inline constexpr bool is_struct_value<Val<S>> = !Element<S>;
+
+template <class T>
+concept DeviceStruct = is_struct_value<T>;
 
 /// Walks a loop guard, for a range-based `for`.
 template <Any Loop>
@@ -164,27 +185,39 @@ void Exit(SourceLocation where = SourceLocation::current());
 void Return(SourceLocation where = SourceLocation::current());
 
 /// Leaves the innermost `Returning` with this value.
-template <Number T>
+template <Numbers T>
 void Return(const T& value, SourceLocation where = SourceLocation::current()) {
-  detail::return_value(value, where);
+  detail::assign(detail::return_place(nullptr, where).numbers, detail::operand_of(value));
+  detail::leave_returning();
+}
+
+template <detail::DeviceStruct T>
+void Return(const T& value, SourceLocation where = SourceLocation::current()) {
+  *static_cast<T*>(detail::return_place(&detail::type_tag<T>, where).record) = value;
+  detail::leave_returning();
 }
 
 /// Runs `body`, which may leave early through `Return`. It may end with a native `return`.
 template <class Result = void, std::invocable Body>
-  requires std::is_void_v<Result> || detail::OnDevice<Result>
+  requires std::is_void_v<Result> || detail::Lanewise<Result> || detail::DeviceStruct<Result>
 Result Returning(Body&& body, SourceLocation where = SourceLocation::current()) {
   if constexpr (std::is_void_v<Result>) {
-    detail::ReturningBody scope(where);
+    detail::ReturningBody scope(nullptr, where);
     body();
     scope.close();
   } else {
-    detail::ReturningBody scope(detail::type_of<Result>.kind, where);
+    Result result;
+    detail::ReturnPlace place;
+    if constexpr (detail::Lanewise<Result>) place.numbers = result.handle();
+    if constexpr (!detail::Lanewise<Result>) place = {{}, &result, &detail::type_tag<Result>};
+    detail::ReturningBody scope(&place, where);
     if constexpr (std::is_void_v<decltype(body())>) {
       body();
     } else {
-      Return(body(), where);
+      Return(Result(body()), where);
     }
-    return Result(scope.close());
+    scope.close();
+    return result;
   }
 }
 

@@ -9,5 +9,9 @@
 #include <tessel/lang/math.hpp>
 #include <tessel/lang/memory.hpp>
 #include <tessel/lang/operators.hpp>
+#include <tessel/lang/optional.hpp>
+#include <tessel/lang/simd_memory.hpp>
+#include <tessel/lang/simd_views.hpp>
+#include <tessel/lang/structs.hpp>
 #include <tessel/lang/threads.hpp>
 #include <tessel/lang/warp.hpp>

@@ -5,10 +5,10 @@
 
 namespace tessel {
 
-#define TESSEL_DETAIL_FUNCTION_AS(name, op)                                          \
-  template <Element T>                                                               \
-  auto name(const Val<T>& x) {                                                       \
-    return detail::compute<detail::floating(detail::kind_of<T>)>(detail::Op::op, x); \
+#define TESSEL_DETAIL_FUNCTION_AS(name, op)                                               \
+  template <detail::Lanewise X>                                                           \
+  auto name(const X& x) {                                                                 \
+    return detail::compute<detail::floating(detail::type_of<X>.kind)>(detail::Op::op, x); \
   }
 #define TESSEL_DETAIL_FUNCTION(name) TESSEL_DETAIL_FUNCTION_AS(name, name)
 TESSEL_DETAIL_FUNCTION(fabs)
@@ -48,7 +48,7 @@ TESSEL_DETAIL_FUNCTION(erfc)
 #undef TESSEL_DETAIL_FUNCTION_AS
 
 #define TESSEL_DETAIL_FUNCTION(name)                                                             \
-  template <Number A, Number B>                                                                  \
+  template <Numbers A, Numbers B>                                                                \
     requires detail::Traced<A, B>                                                                \
   auto name(const A& a, const B& b) {                                                            \
     return detail::compute<detail::floating(detail::merged_kind<A, B>)>(detail::Op::name, a, b); \
@@ -64,7 +64,7 @@ TESSEL_DETAIL_FUNCTION(fmax)
 #undef TESSEL_DETAIL_FUNCTION
 
 /// `a * b + c`, rounded once.
-template <Number A, Number B, Number C>
+template <Numbers A, Numbers B, Numbers C>
   requires detail::Traced<A, B, C>
 auto fma(const A& a, const B& b, const C& c) {
   return detail::compute<detail::floating(detail::merged_kind3<A, B, C>)>(detail::Op::fma, a, b, c);
@@ -75,15 +75,16 @@ Handle ldexp(Kind kind, const Operand& x, const Operand& exponent);
 }
 
 /// `x` times two to the power of `exponent`.
-template <Number X, detail::Whole N>
+template <Numbers X, detail::Wholes N>
   requires detail::Traced<X, N>
 auto ldexp(const X& x, const N& exponent) {
   constexpr detail::Kind kind = detail::floating(detail::type_of<X>.kind);
-  return detail::ValOf<kind>(detail::ldexp(kind, x, exponent));
+  return detail::Like<detail::TypeOf<kind>, X, N>(
+      detail::ldexp(kind, detail::operand_of(x), detail::operand_of(exponent)));
 }
 
 /// The smaller operand. If one is NaN, the other.
-template <Number A, Number B>
+template <Numbers A, Numbers B>
   requires detail::Traced<A, B>
 auto min(const A& a, const B& b) {
   using enum detail::Op;
@@ -91,7 +92,7 @@ auto min(const A& a, const B& b) {
 }
 
 /// The larger operand. If one is NaN, the other.
-template <Number A, Number B>
+template <Numbers A, Numbers B>
   requires detail::Traced<A, B>
 auto max(const A& a, const B& b) {
   using enum detail::Op;
@@ -109,8 +110,18 @@ Val<T> max(const Val<T>& a, const Val<T>& b) {
   return Val<T>(tessel::max<Val<T>, Val<T>>(a, b).handle());
 }
 
+template <Element T, unsigned N>
+Simd<T, N> min(const Simd<T, N>& a, const Simd<T, N>& b) {
+  return Simd<T, N>(tessel::min<Simd<T, N>, Simd<T, N>>(a, b).handle());
+}
+
+template <Element T, unsigned N>
+Simd<T, N> max(const Simd<T, N>& a, const Simd<T, N>& b) {
+  return Simd<T, N>(tessel::max<Simd<T, N>, Simd<T, N>>(a, b).handle());
+}
+
 /// `min(max(x, low), high)`.
-template <Number X, Number L, Number H>
+template <Numbers X, Numbers L, Numbers H>
   requires detail::Traced<X, L, H>
 auto clamp(const X& x, const L& low, const H& high) {
   using enum detail::Op;
@@ -120,8 +131,9 @@ auto clamp(const X& x, const L& low, const H& high) {
 }
 
 /// The magnitude. The lowest `I32` or `I64` stays as it is.
-template <Element T>
-auto abs(const Val<T>& x) {
+template <detail::Lanewise X>
+auto abs(const X& x) {
+  using T = detail::LaneOf<X>;
   if constexpr (FloatElement<T>) {
     return fabs(x);
   } else if constexpr (std::is_signed_v<T>) {
@@ -132,60 +144,62 @@ auto abs(const Val<T>& x) {
 }
 
 /// `a - b` where that is positive, else zero.
-template <Number A, Number B>
+template <Numbers A, Numbers B>
   requires detail::Traced<A, B>
 auto fdim(const A& a, const B& b) {
-  using Result = detail::ValOf<detail::floating(detail::merged_kind<A, B>)>;
-  const Result x = a;
-  const Result y = b;
+  using Result = detail::TypeOf<detail::floating(detail::merged_kind<A, B>)>;
+  const auto x = cast<Result>(a);
+  const auto y = cast<Result>(b);
   return select(x <= y, 0, x - y);
 }
 
 /// The value a fraction `t` of the way from `a` to `b`; exact at both ends.
-template <Number A, Number B, Number T>
+template <Numbers A, Numbers B, Numbers T>
   requires detail::Traced<A, B, T>
 auto lerp(const A& a, const B& b, const T& t) {
-  const detail::ValOf<detail::floating(detail::merged_kind3<A, B, T>)> fraction = t;
+  const auto fraction = cast<detail::TypeOf<detail::floating(detail::merged_kind3<A, B, T>)>>(t);
   return fma(fraction, b, fma(-fraction, a, a));
 }
 
 /// The nearest integer, with halves rounded away from zero.
-template <FloatElement T>
-I64 lround(const Val<T>& x) {
+template <detail::Floats X>
+auto lround(const X& x) {
   return cast<std::int64_t>(round(x));
 }
 
 /// The nearest integer, with halves rounded to even.
-template <FloatElement T>
-I64 lrint(const Val<T>& x) {
+template <detail::Floats X>
+auto lrint(const X& x) {
   return cast<std::int64_t>(rint(x));
 }
 
-template <FloatElement T>
-Bool isnan(const Val<T>& x) {
+template <detail::Floats X>
+auto isnan(const X& x) {
   return x != x;
 }
 
-template <FloatElement T>
-Bool isinf(const Val<T>& x) {
+template <detail::Floats X>
+auto isinf(const X& x) {
   return fabs(x) == __builtin_inf();
 }
 
-template <FloatElement T>
-Bool isfinite(const Val<T>& x) {
+template <detail::Floats X>
+auto isfinite(const X& x) {
   return fabs(x) < __builtin_inf();
 }
 
-template <FloatElement T>
-Bool isnormal(const Val<T>& x) {
+template <detail::Floats X>
+auto isnormal(const X& x) {
+  using T = detail::LaneOf<X>;
   constexpr double smallest = sizeof(T) == 8          ? 0x1p-1022
                               : std::same_as<T, Half> ? 0x1p-14
                                                       : 0x1p-126;
   return isfinite(x) & (fabs(x) >= smallest);
 }
 
-template <FloatElement T>
-Bool signbit(const Val<T>& x) {
+template <detail::Floats X>
+auto signbit(const X& x) {
+  using T = detail::LaneOf<X>;
   using Wide = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
   return bit_cast<std::conditional_t<sizeof(T) == 2, std::int16_t, Wide>>(x) < 0;
 }

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <new>
 
+#include <tessel/lang/control.hpp>
 #include <tessel/lang/operators.hpp>
 
 namespace tessel {
@@ -68,27 +69,28 @@ class Reference {
 };
 
 /// Room for a Val, which the tracer keeps until the trace ends.
-void* place_storage();
+void* place_storage(std::size_t bytes);
 
-template <MaybeConstElement T>
+template <MaybeConstStorable T>
 using ElementReference = std::conditional_t<std::is_const_v<T>, const Val<std::remove_const_t<T>>&,
                                             Val<std::remove_const_t<T>>&>;
 
-template <MaybeConstElement T>
+template <MaybeConstStorable T>
 ElementReference<T> refer_to(Handle place) {
-  return *new (place_storage()) Val<std::remove_const_t<T>>(place);
+  return *new (place_storage(sizeof(Val<std::remove_const_t<T>>)))
+      Val<std::remove_const_t<T>>(place);
 }
 
 Handle element(Handle slice, const Index& index);
-Handle element_or(Handle slice, const Index& index, const Operand& fallback);
+Handle contains(Handle slice, const Index& index);
 Handle slice_size(Handle slice);
 Handle subslice(Handle slice, const Index& offset, const Index* count);
-Handle retype(Handle slice, Kind kind, SourceLocation where);
-Handle new_shared(Kind kind, Count count, SourceLocation where);
-Handle new_array(Kind kind, Count count, bool zeroed, SourceLocation where);
+Handle retype(Handle slice, ElementType type, SourceLocation where);
+Handle new_shared(ElementType type, Count count, SourceLocation where);
+Handle new_array(ElementType type, Count count, SourceLocation where);
 void release_array(Handle array);
-void copy_array(Handle target, Handle source);
-Handle new_constant(Kind kind, const void* data, std::size_t count, SourceLocation where);
+void require_same_size(unsigned target, unsigned source);
+Handle new_constant(ElementType type, const void* data, std::size_t count, SourceLocation where);
 
 Handle tensor_element(Handle tensor, std::initializer_list<Index> indices);
 unsigned tensor_rank(Handle tensor);
@@ -98,7 +100,7 @@ Handle tensor_stride(Handle tensor, unsigned dimension, SourceLocation where);
 }  // namespace detail
 
 /// A run of elements in any memory. `Slice<const T>` can only be read.
-template <MaybeConstElement T>
+template <MaybeConstStorable T>
 class Slice {
  public:
   using Type = std::remove_const_t<T>;
@@ -118,10 +120,17 @@ class Slice {
   U32 size() const { return U32(detail::slice_size(handle())); }
 
   /// The element, or `fallback` where the index is out of bounds.
-  template <Number F>
+  template <std::convertible_to<Val<Type>> F>
   Val<Type> get_or(const detail::Index& index, const F& fallback) const {
-    return Val<Type>(detail::element_or(handle(), index, fallback));
+    Val<Type> value = fallback;
+    for (IfGuard guard(Bool(detail::contains(handle(), index)), index.where); guard.next();) {
+      if (guard.in_first_arm()) value = (*this)[index];
+    }
+    return value;
   }
+
+  /// An array as a plain slice.
+  Slice as_slice() const { return *this; }
 
   /// `count` elements from `offset` on, which must lie within this slice.
   Slice subslice(const detail::Index& offset, const detail::Index& count) const {
@@ -134,10 +143,10 @@ class Slice {
   }
 
   /// The same bytes as whole elements of another type. They need not be aligned for it.
-  template <MaybeConstElement U>
+  template <MaybeConstStorable U>
   auto as(SourceLocation where = SourceLocation::current()) const {
     using Result = std::conditional_t<std::is_const_v<T>, const U, U>;
-    return Slice<Result>(detail::retype(handle(), detail::kind_of<U>, where));
+    return Slice<Result>(detail::retype(handle(), detail::element_type_of<U>, where));
   }
 
   detail::Handle handle() const { return reference_.handle(); }
@@ -148,8 +157,18 @@ class Slice {
 
 namespace detail {
 
+template <Storable T>
+void clear_elements(const Slice<T>& array, unsigned count) {
+  for (const U32& i : ForGuard(0U, count, 1, {})) array[{i, {}}] = Val<T>();
+}
+
+template <Storable T>
+void copy_elements(const Slice<T>& target, const Slice<const T>& source, unsigned count) {
+  for (const U32& i : ForGuard(0U, count, 1, {})) target[{i, {}}] = source[{i, {}}];
+}
+
 /// A slice whose size is known while tracing.
-template <MaybeConstElement T>
+template <MaybeConstStorable T>
 class SizedSlice : public Slice<T> {
  public:
   /// The number of elements.
@@ -167,46 +186,45 @@ class SizedSlice : public Slice<T> {
 
 /// An array that the threads of a block share. It starts with unspecified contents, and a copy
 /// refers to the same elements.
-template <Element T>
+template <Storable T>
 class Shared : public detail::SizedSlice<T> {
  public:
   explicit Shared(detail::Count count, SourceLocation where = SourceLocation::current())
-      : detail::SizedSlice<T>(detail::new_shared(detail::kind_of<T>, count, where),
+      : detail::SizedSlice<T>(detail::new_shared(detail::element_type_of<T>, count, where),
                               count.magnitude) {}
 };
 
 /// An array of one thread, zeroed unless it is made `uninitialized`. Copies are independent. It
 /// lives in registers if every index is a constant once loops are unrolled.
-template <Element T>
+template <Storable T>
 class Array : public detail::SizedSlice<T> {
  public:
   explicit Array(detail::Count count, SourceLocation where = SourceLocation::current())
-      : Array(count, true, where) {}
+      : Array(count, uninitialized, where) {
+    detail::clear_elements<T>(*this, this->size());
+  }
   Array(detail::Count count, Uninitialized, SourceLocation where = SourceLocation::current())
-      : Array(count, false, where) {}
+      : detail::SizedSlice<T>(detail::new_array(detail::element_type_of<T>, count, where),
+                              count.magnitude) {}
   Array(const Array& other, SourceLocation where = SourceLocation::current())
-      : Array(other.size(), false, where) {
+      : Array(other.size(), uninitialized, where) {
     *this = other;
   }
   ~Array() { detail::release_array(this->handle()); }
 
   /// Copies the elements of an array of the same size.
   Array& operator=(const Array& other) {
-    detail::copy_array(this->handle(), other.handle());
+    detail::require_same_size(this->size(), other.size());
+    detail::copy_elements<T>(*this, other, this->size());
     return *this;
   }
 
   Val<T>& operator[](const detail::Index& index) { return Slice<T>::operator[](index); }
   const Val<T>& operator[](const detail::Index& index) const { return Slice<T>::operator[](index); }
-
- private:
-  Array(detail::Count count, bool zeroed, SourceLocation where)
-      : detail::SizedSlice<T>(detail::new_array(detail::kind_of<T>, count, zeroed, where),
-                              count.magnitude) {}
 };
 
 /// A table that is copied from the host into the kernel's code while tracing.
-template <Element T>
+template <Storable T>
 class Constant : public detail::SizedSlice<const T> {
  public:
   template <detail::Contiguous R>
@@ -218,15 +236,15 @@ class Constant : public detail::SizedSlice<const T> {
 
  private:
   Constant(const T* data, std::size_t count, SourceLocation where)
-      : detail::SizedSlice<const T>(detail::new_constant(detail::kind_of<T>, data, count, where),
-                                    count) {}
+      : detail::SizedSlice<const T>(
+            detail::new_constant(detail::element_type_of<T>, data, count, where), count) {}
 };
 
 template <detail::Contiguous R>
 Constant(const R&) -> Constant<detail::RangeElement<R>>;
 
 /// A buffer with a shape and strides, made on the host by `Buffer::tensor`.
-template <MaybeConstElement T>
+template <MaybeConstStorable T>
 class Tensor {
  public:
   using Type = std::remove_const_t<T>;

@@ -7,12 +7,15 @@ namespace tessel {
 namespace detail {
 
 /// `&`, `|` and `^` keep two booleans boolean.
-template <Number A, Number B>
+template <Numbers A, Numbers B>
 inline constexpr Kind bitwise_kind =
     merged_kind<A, B> == Kind::boolean ? Kind::boolean : arithmetic_kind<A, B>;
 
-template <Number A, Number B>
+template <Numbers A, Numbers B>
 inline constexpr Kind shift_kind = promoted(type_of<A>.kind);
+
+template <class T>
+concept Assignable = Lanewise<T> && (!std::is_const_v<T>);
 
 /// A device value as a condition. Making one marks the place in the trace where it is known.
 class Test {
@@ -51,28 +54,30 @@ Handle mark();
     using enum detail::Op;                                           \
     return detail::compute<detail::kind<A, B>>({__VA_ARGS__}, a, b); \
   }                                                                  \
-  template <Element T, constraint B>                                 \
-  Val<T>& operator symbol##=(Val<T>& a, B b) {                       \
+  template <detail::Assignable A, constraint B>                      \
+  A& operator symbol##=(A & a, B b) {                                \
     return a = a symbol b;                                           \
   }
-TESSEL_DETAIL_BINARY(+, const A&, Number, arithmetic_kind, add, add, fadd)
-TESSEL_DETAIL_BINARY(-, const A&, Number, arithmetic_kind, sub, sub, fsub)
-TESSEL_DETAIL_BINARY(*, const A&, Number, arithmetic_kind, mul, mul, fmul)
-TESSEL_DETAIL_BINARY(/, const A&, Number, arithmetic_kind, udiv, sdiv, fdiv)
-TESSEL_DETAIL_BINARY(%, const A&, detail::Whole, arithmetic_kind, urem, srem, srem)
-TESSEL_DETAIL_BINARY(&, const A&, detail::Whole, bitwise_kind, bit_and)
-TESSEL_DETAIL_BINARY(|, const A&, detail::Whole, bitwise_kind, bit_or)
-TESSEL_DETAIL_BINARY(^, const A&, detail::Whole, bitwise_kind, bit_xor)
-TESSEL_DETAIL_BINARY(<<, A, detail::Whole, shift_kind, shl)
-TESSEL_DETAIL_BINARY(>>, A, detail::Whole, shift_kind, lshr, ashr, ashr)
+TESSEL_DETAIL_BINARY(+, const A&, Numbers, arithmetic_kind, add, add, fadd)
+TESSEL_DETAIL_BINARY(-, const A&, Numbers, arithmetic_kind, sub, sub, fsub)
+TESSEL_DETAIL_BINARY(*, const A&, Numbers, arithmetic_kind, mul, mul, fmul)
+TESSEL_DETAIL_BINARY(/, const A&, Numbers, arithmetic_kind, udiv, sdiv, fdiv)
+TESSEL_DETAIL_BINARY(%, const A&, detail::Wholes, arithmetic_kind, urem, srem, srem)
+TESSEL_DETAIL_BINARY(&, const A&, detail::Wholes, bitwise_kind, bit_and)
+TESSEL_DETAIL_BINARY(|, const A&, detail::Wholes, bitwise_kind, bit_or)
+TESSEL_DETAIL_BINARY(^, const A&, detail::Wholes, bitwise_kind, bit_xor)
+TESSEL_DETAIL_BINARY(<<, A, detail::Wholes, shift_kind, shl)
+TESSEL_DETAIL_BINARY(>>, A, detail::Wholes, shift_kind, lshr, ashr, ashr)
 #undef TESSEL_DETAIL_BINARY
 
-#define TESSEL_DETAIL_COMPARISON(symbol, first, second, ...)                                 \
-  template <Number A, Number B>                                                              \
-    requires detail::Traced<A, B>                                                            \
-  Bool operator symbol(const A& a, const B& b) {                                             \
-    using enum detail::Op;                                                                   \
-    return Bool(detail::apply({__VA_ARGS__}, detail::arithmetic_kind<A, B>, first, second)); \
+#define TESSEL_DETAIL_COMPARISON(symbol, first, second, ...)                                    \
+  template <Numbers A, Numbers B>                                                               \
+    requires detail::Traced<A, B>                                                               \
+  auto operator symbol(const A& a, const B& b) {                                                \
+    using enum detail::Op;                                                                      \
+    return detail::Like<bool, A, B>(detail::apply({__VA_ARGS__}, detail::arithmetic_kind<A, B>, \
+                                                  detail::operand_of(first),                    \
+                                                  detail::operand_of(second)));                 \
   }
 TESSEL_DETAIL_COMPARISON(==, a, b, eq, eq, feq)
 TESSEL_DETAIL_COMPARISON(!=, a, b, ne, ne, fne)
@@ -82,52 +87,66 @@ TESSEL_DETAIL_COMPARISON(>, b, a, ult, slt, flt)
 TESSEL_DETAIL_COMPARISON(>=, b, a, ule, sle, fle)
 #undef TESSEL_DETAIL_COMPARISON
 
-template <Element T>
-auto operator+(const Val<T>& a) {
-  return detail::ValOf<detail::promoted(detail::kind_of<T>)>(a, SourceLocation{});
+template <detail::Lanewise A>
+auto operator+(const A& a) {
+  return cast<detail::TypeOf<detail::promoted(detail::type_of<A>.kind)>>(a);
 }
 
-template <Element T>
-auto operator-(const Val<T>& a) {
-  if constexpr (FloatElement<T>) {
-    return detail::compute<detail::kind_of<T>>(detail::Op::fneg, a);
+template <detail::Lanewise A>
+auto operator-(const A& a) {
+  if constexpr (detail::Floats<A>) {
+    return detail::compute<detail::type_of<A>.kind>(detail::Op::fneg, a);
   } else {
     return 0 - a;
   }
 }
 
-template <std::integral T>
-auto operator~(const Val<T>& a) {
+template <detail::Wholes A>
+  requires detail::Lanewise<A>
+auto operator~(const A& a) {
   return a ^ -1;
 }
 
-template <Element T>
-Bool operator!(const Val<T>& a) {
+template <detail::Lanewise A>
+auto operator!(const A& a) {
   return detail::compute<detail::Kind::boolean>(detail::Op::bit_xor, a, true);
 }
 
-template <Element T>
-Val<T>& operator++(Val<T>& a) {
+template <detail::Assignable A>
+A& operator++(A& a) {
   return a += 1;
 }
 
-template <Element T>
-Val<T>& operator--(Val<T>& a) {
+template <detail::Assignable A>
+A& operator--(A& a) {
   return a -= 1;
 }
 
-template <Element T>
-Val<T> operator++(Val<T>& a, int) {
-  Val<T> before(a, SourceLocation{});
+template <detail::Assignable A>
+auto operator++(A& a, int) {
+  const auto before = cast<detail::LaneOf<A>>(a);
   a = before + 1;
-  return Val<T>(before.handle());
+  return detail::Like<detail::LaneOf<A>, A>(before.handle());
 }
 
-template <Element T>
-Val<T> operator--(Val<T>& a, int) {
-  Val<T> before(a, SourceLocation{});
+template <detail::Assignable A>
+auto operator--(A& a, int) {
+  const auto before = cast<detail::LaneOf<A>>(a);
   a = before - 1;
-  return Val<T>(before.handle());
+  return detail::Like<detail::LaneOf<A>, A>(before.handle());
+}
+
+/// With a `Simd` or a `Mask`, `&&` and `||` work lane by lane, and evaluate both sides.
+template <Numbers A, Numbers B>
+  requires(detail::Vector<A> || detail::Vector<B>)
+auto operator&&(const A& a, const B& b) {
+  return detail::compute<detail::Kind::boolean>(detail::Op::bit_and, a, b);
+}
+
+template <Numbers A, Numbers B>
+  requires(detail::Vector<A> || detail::Vector<B>)
+auto operator||(const A& a, const B& b) {
+  return detail::compute<detail::Kind::boolean>(detail::Op::bit_or, a, b);
 }
 
 /// `&&` and `||` evaluate their right side only where the left does not decide.
@@ -172,10 +191,12 @@ auto operator,(const A&, const B& b) {
 }
 
 /// `a` where `condition` holds, else `b`. Both are evaluated.
-template <Number C, Number A, Number B>
+template <Numbers C, Numbers A, Numbers B>
 auto select(const C& condition, const A& a, const B& b) {
+  using detail::operand_of;
   constexpr detail::Kind kind = detail::merged_kind<A, B>;
-  return detail::ValOf<kind>(detail::select(kind, condition, a, b));
+  return detail::Like<detail::TypeOf<kind>, C, A, B>(
+      detail::select(kind, operand_of(condition), operand_of(a), operand_of(b)));
 }
 
 /// `a` where `condition` holds, else `b`. Only the chosen one is evaluated.

@@ -1,10 +1,12 @@
 // The scalar types of the language, and the rules by which they combine.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 
+#include <tessel/support/fields.hpp>
 #include <tessel/support/small_float.hpp>
 
 namespace tessel {
@@ -14,17 +16,54 @@ template <class T>
 concept FloatElement = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, Half> ||
                        std::same_as<T, BFloat16>;
 
-/// A type that a device value or a buffer can hold.
+/// A number that a device can hold.
 template <class T>
 concept Element =
     FloatElement<T> || (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
 
-/// An `Element`, with or without `const`.
-template <class T>
-concept MaybeConstElement = Element<std::remove_const_t<T>>;
+namespace detail {
 
-template <Element T>
+/// The fields of a struct, as `Type`. TESSEL_STRUCT gives them, by a function in its namespace.
+template <class T>
+struct Describe {};
+
+template <class T>
+  requires std::is_class_v<T> && std::is_trivially_copyable_v<T> && requires(const T* host) {
+    { tessel_describe(host).describes(host) } -> std::same_as<const T*>;
+  }
+struct Describe<T> {
+  using Type = decltype(tessel_describe(static_cast<const T*>(nullptr)));
+};
+
+template <class T>
+concept Described = requires { typename Describe<T>::Type; };
+
+template <class T>
+inline constexpr bool is_storable = Element<T> || Described<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_storable<T[N]> = is_storable<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_storable<std::array<T, N>> = is_storable<T>;
+
+}  // namespace detail
+
+/// A type that memory can hold: an `Element`, a struct declared by TESSEL_STRUCT, or an array of
+/// these.
+template <class T>
+concept Storable = Element<T> || (detail::is_storable<T> && !std::is_const_v<T>);
+
+/// A `Storable` type, with or without `const`.
+template <class T>
+concept MaybeConstStorable = Storable<std::remove_const_t<T>>;
+
+template <Storable T>
 class Val;
+
+/// As the width of a `Simd` or a `Mask`: it is chosen while tracing.
+inline constexpr unsigned any_width = 0;
+
+template <Element T, unsigned N = any_width>
+class Simd;
 
 namespace detail {
 
@@ -55,8 +94,27 @@ consteval Kind find_kind() {
   return static_cast<Kind>(unsigned_kind + std::is_signed_v<T>);
 }
 
-template <MaybeConstElement T>
-inline constexpr Kind kind_of = find_kind<std::remove_const_t<T>>();
+template <Element T>
+inline constexpr Kind kind_of = find_kind<T>();
+
+/// The elements of some memory. Those of a struct or an array count as bytes for their `kind`.
+struct ElementType {
+  Kind kind = Kind::u8;
+  bool is_number = true;
+  std::uint16_t alignment = 1;
+  std::uint16_t bytes = 1;
+};
+
+template <Storable T>
+consteval ElementType find_element_type() {
+  static_assert(sizeof(T) < 65536, "a struct on a device must be smaller than 64 KiB");
+  ElementType type{Kind::u8, Element<T>, alignof(T), sizeof(T)};
+  if constexpr (Element<T>) type.kind = kind_of<T>;
+  return type;
+}
+
+template <MaybeConstStorable T>
+inline constexpr ElementType element_type_of = find_element_type<std::remove_const_t<T>>();
 
 template <Kind K>
 struct KindType;
@@ -81,7 +139,9 @@ TESSEL_DETAIL_KIND(f64, double)
 #undef TESSEL_DETAIL_KIND
 
 template <Kind K>
-using ValOf = Val<typename KindType<K>::Type>;
+using TypeOf = typename KindType<K>::Type;
+template <Kind K>
+using ValOf = Val<TypeOf<K>>;
 
 constexpr bool is_float(Kind kind) { return kind >= Kind::f16; }
 
@@ -125,6 +185,20 @@ T element_of(const Val<T>&);
 template <class T>
 concept OnDevice = requires(const T& value) { detail::element_of(value); };
 
+template <Element T, unsigned N>
+T lane_of(const Simd<T, N>&);
+
+/// A `Simd` or a `Mask`.
+template <class T>
+concept Vector = requires(const T& value) { detail::lane_of(value); };
+
+/// A device value of either sort.
+template <class T>
+concept Lanewise = OnDevice<T> || Vector<T>;
+
+template <Lanewise T>
+using LaneOf = typename T::Type;
+
 template <class T>
 concept PlainEnum = std::is_enum_v<T> && std::is_convertible_v<T, int>;
 
@@ -149,37 +223,74 @@ constexpr auto as_element(T value) {
 template <class T>
 concept Number = detail::OnDevice<T> || detail::OnHost<T>;
 
+/// A `Number`, which stands for every lane, or a `Simd`.
+template <class T>
+concept Numbers = Number<T> || detail::Vector<T>;
+
 namespace detail {
 
-template <Number T>
+template <Numbers T>
 consteval OperandType find_operand_type() {
-  if constexpr (OnDevice<T>) {
-    return {kind_of<decltype(element_of(std::declval<const T&>()))>, false};
+  if constexpr (Lanewise<T>) {
+    return {kind_of<LaneOf<T>>, false};
   } else {
     return {kind_of<decltype(as_element(T{}))>, true};
   }
 }
 
-template <Number T>
+template <Numbers T>
 inline constexpr OperandType type_of = find_operand_type<T>();
 
 /// The type of `c ? a : b`, and of `a + b`.
-template <Number A, Number B>
+template <Numbers A, Numbers B>
 inline constexpr Kind merged_kind = merged(type_of<A>, type_of<B>).kind;
-template <Number A, Number B>
+template <Numbers A, Numbers B>
 inline constexpr Kind arithmetic_kind = promoted(merged_kind<A, B>);
-template <Number A, Number B, Number C>
+template <Numbers A, Numbers B, Numbers C>
 inline constexpr Kind merged_kind3 = merged(merged(type_of<A>, type_of<B>), type_of<C>).kind;
 
 /// Numbers of which at least one is on the device.
 template <class... T>
-concept Traced = (Number<T> && ...) && (OnDevice<T> || ...);
+concept Traced = (Numbers<T> && ...) && (Lanewise<T> || ...);
 
 template <class T>
 concept Whole = Number<T> && (!is_float(type_of<T>.kind));
 
 template <class T>
-concept Any = true;
+concept Wholes = Numbers<T> && (!is_float(type_of<T>.kind));
+
+template <class T>
+concept Floats = Lanewise<T> && FloatElement<LaneOf<T>>;
+
+inline constexpr unsigned no_lanes = ~0U;
+
+template <Numbers T>
+inline constexpr unsigned width_of = no_lanes;
+template <Vector T>
+inline constexpr unsigned width_of<T> = T::width;
+
+template <Numbers... T>
+consteval unsigned common_width() {
+  constexpr unsigned known = [] {
+    unsigned width = no_lanes;
+    ((width = width_of<T> != no_lanes && (width == no_lanes || width == any_width) ? width_of<T>
+                                                                                   : width),
+     ...);
+    return width;
+  }();
+  static_assert(
+      ((width_of<T> == known || width_of<T> == no_lanes || width_of<T> == any_width) && ...),
+      "these Simd values have different numbers of lanes");
+  return known;
+}
+
+template <Numbers... T>
+inline constexpr bool widths_agree = common_width<T...>() != no_lanes;
+
+/// A `Val<T>` or, if one of the operands is a `Simd`, one of its width.
+template <Element T, Numbers... Operands>
+using Like =
+    std::conditional_t<(Vector<Operands> || ...), Simd<T, common_width<Operands...>()>, Val<T>>;
 
 /// False, but only once a template is instantiated.
 template <Any...>

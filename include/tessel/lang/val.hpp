@@ -34,6 +34,13 @@ struct Operand {
   template <Element T>
   Operand(const Val<T>& value) : kind(kind_of<T>), on_host(false), handle(value.handle()) {}
 
+  template <Vector T>
+  Operand(const T&) : Operand(0) {
+    static_assert(refused<T>,
+                  "this takes one value, but a Simd or a Mask has many lanes; test any(mask) or "
+                  "all(mask), or use select");
+  }
+
   Operand(Kind kind_of_value, Handle value) : kind(kind_of_value), on_host(false), handle(value) {}
 
   Kind kind;
@@ -41,6 +48,15 @@ struct Operand {
   std::uint64_t bits = 0;
   Handle handle;
 };
+
+template <Numbers T>
+Operand operand_of(const T& value) {
+  if constexpr (Vector<T>) {
+    return {type_of<T>.kind, value.handle()};
+  } else {
+    return value;
+  }
+}
 
 /// The IR operations behind an operator, for unsigned, signed and floating-point operands.
 struct Operation {
@@ -83,7 +99,7 @@ class Arm {
 /// A value on the device, which behaves as a `T` does in C++. It exists only while its kernel is
 /// traced, and only within the `If` or the loop that made it.
 template <Element T>
-class Val : public detail::Arm<T> {
+class Val<T> : public detail::Arm<T> {
  public:
   /// The host type that this stands for.
   using Type = T;
@@ -139,24 +155,24 @@ namespace detail {
 Handle reinterpret(Kind kind, const Operand& value);
 
 /// `apply` with its result typed.
-template <Kind K, Number... T>
-ValOf<K> compute(Operation operation, const T&... operands) {
-  return ValOf<K>(detail::apply(operation, K, operands...));
+template <Kind K, Numbers... T>
+auto compute(Operation operation, const T&... operands) {
+  return Like<TypeOf<K>, T...>(detail::apply(operation, K, detail::operand_of(operands)...));
 }
 
 }  // namespace detail
 
 /// Converts as `static_cast` does. A float becomes an integer by truncating and saturating.
-template <Element T, Number U>
-Val<T> cast(const U& value) {
-  return Val<T>(detail::declare(detail::kind_of<T>, value));
+template <Element T, Numbers U>
+auto cast(const U& value) {
+  return detail::Like<T, U>(detail::declare(detail::kind_of<T>, detail::operand_of(value)));
 }
 
 /// The bits of a device value, as another type of the same size.
-template <Element T, Element U>
-Val<T> bit_cast(const Val<U>& value) {
-  static_assert(sizeof(T) == sizeof(U), "bit_cast needs types of the same size");
-  return Val<T>(detail::reinterpret(detail::kind_of<T>, value));
+template <Element T, detail::Lanewise U>
+auto bit_cast(const U& value) {
+  static_assert(sizeof(T) == sizeof(detail::LaneOf<U>), "bit_cast needs types of the same size");
+  return detail::Like<T, U>(detail::reinterpret(detail::kind_of<T>, detail::operand_of(value)));
 }
 
 }  // namespace tessel

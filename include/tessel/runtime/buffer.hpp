@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <tessel/lang/memory.hpp>
@@ -15,18 +16,22 @@ class Allocation;
 
 namespace detail {
 
+enum class Placement : std::uint8_t { device, mapped };
+
 /// A run of elements in an allocation, with the type erased.
 struct Span {
   std::shared_ptr<runtime::Allocation> allocation;
   std::size_t byte_offset = 0;
   std::size_t count = 0;
-  Kind kind = Kind::u8;
+  ElementType type;
 
   Span view(Count offset, Count length, SourceLocation where) const;
-  Span retype(Kind other, SourceLocation where) const;
+  Span retype(ElementType other, SourceLocation where) const;
   void read(void* host, std::size_t host_count, SourceLocation where) const;
   void write(const void* host, std::size_t host_count, SourceLocation where) const;
-  void fill(std::uint64_t bits) const;
+  void* map(SourceLocation where) const;
+  /// With zeros, if `element` is null.
+  void fill(const void* element) const;
   void copy_from(const Span& source, SourceLocation where) const;
 };
 
@@ -69,17 +74,17 @@ struct Layout {
 
 }  // namespace detail
 
-template <Element T>
+template <Storable T>
 class TensorView;
 
 /// Elements in a device's memory. Copies and views share them, and the last one frees them.
 ///
 /// Its operations are ordered after all launches made so far, and before later ones, on any stream.
-template <Element T>
+template <Storable T>
 class Buffer {
  public:
   /// A buffer with no elements, which any device accepts.
-  Buffer() { span_.kind = detail::kind_of<T>; }
+  Buffer() { span_.type = detail::element_type_of<T>; }
   explicit Buffer(detail::Span span) : span_(std::move(span)) {}
 
   /// The number of elements.
@@ -93,9 +98,9 @@ class Buffer {
   }
 
   /// The same bytes as elements of another type. They must be whole, and aligned for it.
-  template <Element U>
+  template <Storable U>
   Buffer<U> as(SourceLocation where = SourceLocation::current()) const {
-    return Buffer<U>(span_.retype(detail::kind_of<U>, where));
+    return Buffer<U>(span_.retype(detail::element_type_of<U>, where));
   }
 
   /// The elements as a tensor of up to eight dimensions, with the last one running fastest.
@@ -136,8 +141,15 @@ class Buffer {
     span_.write(std::data(values), std::size(values), where);
   }
 
+  /// For a buffer from `Device::alloc_mapped`: waits as `read()` does, and gives the elements in
+  /// place. They stay there while the buffer lives. Leave them alone from a launch or another
+  /// operation on them until the next wait.
+  std::span<T> mapped(SourceLocation where = SourceLocation::current()) const {
+    return {static_cast<T*>(span_.map(where)), size()};
+  }
+
   /// Sets every element.
-  void fill(T value) const { span_.fill(detail::bits_of(value)); }
+  void fill(const T& value) const { span_.fill(&value); }
 
   /// Copies a buffer of the same size and device, which may overlap this one.
   void copy_from(const Buffer& source, SourceLocation where = SourceLocation::current()) const {
@@ -151,7 +163,7 @@ class Buffer {
 };
 
 /// A buffer with a shape and strides: the argument for a `Tensor` parameter.
-template <Element T>
+template <Storable T>
 class TensorView {
  public:
   TensorView(Buffer<T> buffer, const detail::Layout& layout)

@@ -1,7 +1,7 @@
 // A kernel and its arguments with their types erased: where templates hand over to compiled code.
 #pragma once
 
-#include <tessel/runtime/arguments.hpp>
+#include <tessel/runtime/keys.hpp>
 
 namespace tessel::detail {
 
@@ -30,27 +30,33 @@ struct Call {
   Callback<> trace;
 };
 
-/// Writable, so that no two of them share an address.
+template <Any P>
+const char* signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+
+/// Calls a function with arguments that braces make in order, as parentheses would not.
 template <Any... P>
-inline char signature_tag = 0;
+struct InOrder {
+  template <Any Function>
+  InOrder(const Function& function, std::remove_cvref_t<P>... parameters) {
+    function(static_cast<P&&>(parameters)...);
+  }
+};
 
 template <Any R, Any... P, std::invocable<const Call&> Use, Any... A>
 auto with_call(R (*kernel)(P...), const Use& use, const A&... arguments) {
   static_assert(std::is_void_v<R>, "a kernel returns void; write its results to a Slice");
   static_assert(sizeof...(P) == sizeof...(A), "a launch needs one argument for each parameter");
   const auto record = [&]([[maybe_unused]] Arguments& list) {
-    (Binding<std::remove_cvref_t<P>>::record(list, arguments), ...);
+    ((Binding<std::remove_cvref_t<P>>::record(list, arguments),
+      end_argument(list, signature_with<std::remove_cvref_t<P>>())),
+     ...);
   };
   const auto trace = [&] {
-    // Braces make the parameters in order, which the parentheses of a call would not.
-    struct InOrder {
-      InOrder(R (*function)(P...), std::remove_cvref_t<P>... parameters) {
-        function(static_cast<P&&>(parameters)...);
-      }
-    };
-    InOrder{kernel, Binding<std::remove_cvref_t<P>>::make(arguments)...};
+    InOrder<P...>{kernel, Binding<std::remove_cvref_t<P>>::make(arguments)...};
   };
-  return use(Call{reinterpret_cast<void (*)()>(kernel), &signature_tag<P...>, record, trace});
+  return use(Call{reinterpret_cast<void (*)()>(kernel), &type_tag<P...>, record, trace});
 }
 
 /// Lambdas come here, and go on as function pointers.

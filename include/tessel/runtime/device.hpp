@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tessel/lang/simd.hpp>
 #include <tessel/runtime/stream.hpp>
 
 namespace tessel {
@@ -41,33 +42,50 @@ class Device {
   const Features& features() const;
 
   /// A buffer of zeros.
-  template <Element T>
+  template <Storable T>
   Buffer<T> alloc(detail::Count count, SourceLocation where = SourceLocation::current()) const {
     Buffer<T> buffer = alloc_uninitialized<T>(count, where);
-    buffer.fill(T{});
+    buffer.span().fill(nullptr);
     return buffer;
   }
 
   /// A buffer with unspecified contents.
-  template <Element T>
+  template <Storable T>
   Buffer<T> alloc_uninitialized(detail::Count count,
                                 SourceLocation where = SourceLocation::current()) const {
-    return Buffer<T>(allocate(detail::kind_of<T>, count, where));
+    return Buffer<T>(allocate(detail::element_type_of<T>, count, where));
+  }
+
+  /// A buffer of zeros that the host reads and writes in place, through `Buffer::mapped`. It needs
+  /// `features().mapped_memory`.
+  template <Storable T>
+  Buffer<T> alloc_mapped(detail::Count count,
+                         SourceLocation where = SourceLocation::current()) const {
+    Buffer<T> buffer(allocate(detail::element_type_of<T>, count, where, detail::Placement::mapped));
+    buffer.span().fill(nullptr);
+    return buffer;
   }
 
   /// A buffer with a copy of a contiguous range.
   template <detail::Contiguous R>
-    requires Element<detail::RangeElement<R>>
+    requires Storable<detail::RangeElement<R>>
   auto upload(const R& values, SourceLocation where = SourceLocation::current()) const {
     auto buffer = alloc_uninitialized<detail::RangeElement<R>>(std::size(values), where);
     buffer.write(values, where);
     return buffer;
   }
 
-  template <Element T>
+  template <Storable T>
   Buffer<T> upload(std::initializer_list<T> values,
                    SourceLocation where = SourceLocation::current()) const {
     return upload<std::initializer_list<T>>(values, where);
+  }
+
+  /// The most lanes, a power of two, that one load of this device takes from each of these buffers,
+  /// given where they start, and that divide their sizes.
+  template <Storable... T>
+  Width simd_width(const Buffer<T>&... buffers) const {
+    return widest_for({&buffers.span()...});
   }
 
   /// `Stream::launch` on the device's own stream.
@@ -98,7 +116,11 @@ class Device {
   void release_unused_memory() const;
 
  private:
-  detail::Span allocate(detail::Kind kind, detail::Count count, SourceLocation where) const;
+  friend class detail::Trial;
+
+  detail::Span allocate(detail::ElementType type, detail::Count count, SourceLocation where,
+                        detail::Placement placement = detail::Placement::device) const;
+  Width widest_for(std::initializer_list<const detail::Span*> spans) const;
   Event record_all() const;
 
   std::shared_ptr<runtime::DeviceState> state_;

@@ -10,6 +10,8 @@ namespace tessel {
 struct Extent {
   constexpr Extent(detail::Count along_x = 1, detail::Count along_y = 1, detail::Count along_z = 1)
       : axes{along_x, along_y, along_z} {}
+  template <std::integral T>
+  constexpr Extent(T along_x) : Extent(along_x, 1) {}
 
   detail::Count axes[3];
 };

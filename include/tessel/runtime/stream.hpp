@@ -11,6 +11,9 @@ namespace runtime {
 class EventState;
 class StreamState;
 }  // namespace runtime
+namespace detail {
+class Trial;
+}
 
 /// A point in a stream, made by `Stream::record`.
 class Event {
@@ -49,6 +52,8 @@ class Stream {
   void sync() const;
 
  private:
+  friend class detail::Trial;
+
   void submit(const detail::Call& call, const Grid& grid) const;
 
   std::shared_ptr<runtime::StreamState> state_;

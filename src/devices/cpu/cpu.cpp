@@ -1,6 +1,5 @@
 #include "devices/cpu/cpu.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,13 +8,11 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "devices/cpu/heap.hpp"
 #include "devices/cpu/queue.hpp"
 
 namespace tessel::cpu {
 namespace {
-
-constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t least_alignment = 256;
 
 struct IsaName {
   Isa isa;
@@ -70,6 +67,7 @@ class Host final : public runtime::Backend {
   Host(Isa isa, unsigned threads)
       : isa_(isa), profile_(llvm::profile(isa)), jit_(isa), executor_(threads) {
     profile_.features.processor_count = threads;
+    profile_.features.mapped_memory = true;
     profile_.features.memory_bytes =
         static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   }
@@ -80,21 +78,19 @@ class Host final : public runtime::Backend {
 
   const ir::Profile& profile() const override { return profile_; }
 
-  /// Large buffers get huge pages. They start at different places in them, or else the elements
-  /// that a kernel takes together would compete for one set of each cache.
   std::optional<runtime::Address> allocate(std::size_t bytes) override {
-    const bool is_large = bytes >= huge_page;
-    const std::size_t lead = is_large ? large_count_++ % 16 * (4096 + least_alignment) : 0;
-    void* memory = nullptr;
-    if (posix_memalign(&memory, is_large ? huge_page : least_alignment, lead + bytes) != 0) {
-      return std::nullopt;
-    }
-    if (is_large) madvise(memory, lead + bytes, MADV_HUGEPAGE);
-    return std::bit_cast<runtime::Address>(memory) + lead;
+    const std::optional<runtime::Mapping> memory = allocate_mapped(bytes);
+    return memory ? std::optional(memory->address) : std::nullopt;
+  }
+
+  std::optional<runtime::Mapping> allocate_mapped(std::size_t bytes) override {
+    std::byte* memory = heap_.allocate(bytes);
+    if (memory == nullptr) return std::nullopt;
+    return runtime::Mapping{std::bit_cast<runtime::Address>(memory), memory};
   }
 
   void release(runtime::Address address, std::size_t bytes) noexcept override {
-    std::free(std::bit_cast<void*>(bytes >= huge_page ? address / huge_page * huge_page : address));
+    heap_.release(std::bit_cast<std::byte*>(address), bytes);
   }
 
   std::unique_ptr<runtime::Queue> new_queue() override { return make_queue(executor_); }
@@ -107,7 +103,7 @@ class Host final : public runtime::Backend {
   ir::Profile profile_;
   Jit jit_;
   Executor executor_;
-  std::atomic<std::size_t> large_count_ = 0;
+  Heap heap_;
 };
 
 unsigned count() {

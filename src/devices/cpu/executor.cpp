@@ -1,11 +1,13 @@
 #include "devices/cpu/executor.hpp"
 
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
+
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #include <utility>
+
+#include "devices/cpu/team.hpp"
 
 namespace tessel::cpu {
 namespace {
@@ -19,7 +21,8 @@ constexpr std::uint64_t never = ~std::uint64_t{0};
 /// At most one task drains the ring. A thread that waits joins the arena, and so takes part.
 class Executor::State {
  public:
-  explicit State(unsigned threads) : arena_(static_cast<int>(threads)), ring_(capacity) {
+  explicit State(unsigned threads)
+      : arena_(static_cast<int>(threads)), team_(threads), ring_(capacity) {
     for (Entry& entry : ring_) entry.slots.reserve(usual_slot_count);
   }
 
@@ -47,7 +50,7 @@ class Executor::State {
 
   void wait_for(std::uint64_t number) {
     if (finished < number) help_until(number);
-    if (has_failed_.load() && has_failed_.exchange(false)) {
+    if (team_.take_failure()) {
       throw OutOfMemory(
           "the CPU device has no room for a kernel's shared and private arrays; use "
           "smaller arrays, or smaller blocks");
@@ -82,20 +85,20 @@ class Executor::State {
       lock.lock();
       ++finished;
     }
+    team_.dismiss();
     is_draining_ = false;
   }
 
+  static std::size_t home() {
+    return static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
+  }
+
   void run(const Entry& entry) {
-    using Range = tbb::blocked_range<std::uint64_t>;
-    const auto [items, trifle] = workload_of(entry.command);
-    try {
-      tbb::parallel_for(Range(0, items, std::max<std::uint64_t>(trifle, 1)),
-                        [&](const Range& range) {
-                          run_items(entry.command, entry.slots.data(), range.begin(), range.end());
-                        });
-    } catch (const std::bad_alloc&) {
-      has_failed_ = true;
+    for (unsigned missing = team_.offer(entry.command, entry.slots.data()); missing > 0;
+         --missing) {
+      group_.run([this] { team_.help(home()); });
     }
+    team_.lead(home());
   }
 
   /// The drain pauses after that command, so that later ones cannot keep this thread waiting.
@@ -114,12 +117,12 @@ class Executor::State {
 
   tbb::task_arena arena_;
   tbb::task_group group_;
+  Team team_;
   std::vector<Entry> ring_;
   std::mutex mutex_;
   std::mutex waiting_;
   bool is_draining_ = false;
   std::uint64_t pause_at_ = never;
-  std::atomic<bool> has_failed_ = false;
 };
 
 Executor::Executor(unsigned threads) : state_(std::make_unique<State>(threads)) {}

@@ -18,11 +18,13 @@ enum class Attribute : int {
   multiprocessor_count = 16,
   capability_major = 75,
   capability_minor = 76,
+  concurrent_managed_access = 89,
   max_shared_bytes_with_opt_in = 97,
 };
 
 enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
 enum class FunctionAttribute : int { max_dynamic_shared_bytes = 8 };
+enum class Attachment : unsigned { global = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 
 using DeviceHandle = int;
@@ -78,6 +80,7 @@ struct Api {
   EntryPoint<ContextHandle*> pop_context = "cuCtxPopCurrent_v2";
 
   EntryPoint<Pointer*, std::size_t> allocate = "cuMemAlloc_v2";
+  EntryPoint<Pointer*, std::size_t, Attachment> allocate_managed = "cuMemAllocManaged";
   EntryPoint<Pointer> free = "cuMemFree_v2";
   EntryPoint<Pointer, std::uint8_t, std::size_t, StreamHandle> fill_8 = "cuMemsetD8Async";
   EntryPoint<Pointer, std::uint16_t, std::size_t, StreamHandle> fill_16 = "cuMemsetD16Async";

@@ -1,6 +1,7 @@
 #include "devices/cuda/cuda.hpp"
 
 #include <array>
+#include <bit>
 
 #include "devices/cuda/program.hpp"
 #include "devices/cuda/queue.hpp"
@@ -31,6 +32,7 @@ class Gpu final : public runtime::Backend {
     Features& features = profile_.features;
     features.processor_count = attribute_of(device, Attribute::multiprocessor_count);
     features.max_shared_bytes = attribute_of(device, Attribute::max_shared_bytes_with_opt_in);
+    features.mapped_memory = attribute_of(device, Attribute::concurrent_managed_access) != 0;
     api().device_memory(&features.memory_bytes, device);
   }
 
@@ -49,6 +51,16 @@ class Gpu final : public runtime::Backend {
       return cuda.allocate.unless(Status::out_of_memory, &address, bytes);
     });
     return has_room ? std::optional(address) : std::nullopt;
+  }
+
+  std::optional<runtime::Mapping> allocate_mapped(std::size_t bytes) override {
+    Pointer address = 0;
+    const bool has_room = context_.run([&](const Api& cuda) {
+      return cuda.allocate_managed.unless(Status::out_of_memory, &address, bytes,
+                                          Attachment::global);
+    });
+    if (!has_room) return std::nullopt;
+    return runtime::Mapping{address, std::bit_cast<void*>(address)};
   }
 
   void release(runtime::Address address, std::size_t /*bytes*/) noexcept override {

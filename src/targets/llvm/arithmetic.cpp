@@ -4,6 +4,9 @@
 #include <map>
 
 #include "targets/llvm/memory.hpp"
+#include "targets/llvm/narrow.hpp"
+#include "targets/llvm/native.hpp"
+#include "targets/llvm/vectors.hpp"
 
 namespace tessel::llvm {
 namespace {
@@ -22,15 +25,26 @@ const std::map<Op, LLVMOpcode> casts = {{Op::zext, LLVMZExt},
                                         {Op::signed_to_float, LLVMSIToFP},
                                         {Op::unsigned_to_float, LLVMUIToFP}};
 
-const std::map<Op, std::string_view> intrinsics = {
-    {Op::umin, "llvm.umin"},      {Op::umax, "llvm.umax"},
-    {Op::smin, "llvm.smin"},      {Op::smax, "llvm.smax"},
-    {Op::popcount, "llvm.ctpop"}, {Op::bit_reverse, "llvm.bitreverse"},
-    {Op::fmin, "llvm.minnum"},    {Op::fmax, "llvm.maxnum"},
-    {Op::fma, "llvm.fma"},        {Op::copysign, "llvm.copysign"},
-    {Op::fabs, "llvm.fabs"},      {Op::sqrt, "llvm.sqrt"},
-    {Op::floor, "llvm.floor"},    {Op::ceil, "llvm.ceil"},
-    {Op::ftrunc, "llvm.trunc"},   {Op::rint, "llvm.roundeven"}};
+const std::map<Op, std::string_view> intrinsics = {{Op::uadd_saturate, "llvm.uadd.sat"},
+                                                   {Op::sadd_saturate, "llvm.sadd.sat"},
+                                                   {Op::usub_saturate, "llvm.usub.sat"},
+                                                   {Op::ssub_saturate, "llvm.ssub.sat"},
+                                                   {Op::umin, "llvm.umin"},
+                                                   {Op::umax, "llvm.umax"},
+                                                   {Op::smin, "llvm.smin"},
+                                                   {Op::smax, "llvm.smax"},
+                                                   {Op::popcount, "llvm.ctpop"},
+                                                   {Op::bit_reverse, "llvm.bitreverse"},
+                                                   {Op::fmin, "llvm.minnum"},
+                                                   {Op::fmax, "llvm.maxnum"},
+                                                   {Op::fma, "llvm.fma"},
+                                                   {Op::copysign, "llvm.copysign"},
+                                                   {Op::fabs, "llvm.fabs"},
+                                                   {Op::sqrt, "llvm.sqrt"},
+                                                   {Op::floor, "llvm.floor"},
+                                                   {Op::ceil, "llvm.ceil"},
+                                                   {Op::ftrunc, "llvm.trunc"},
+                                                   {Op::rint, "llvm.roundeven"}};
 
 Value divide(const Code& code, Op op, Type type, Value a, Value b) {
   const bool is_signed = op == Op::sdiv || op == Op::srem;
@@ -85,45 +99,17 @@ Value convert_float(const Code& code, Type to, Type from, Value x) {
   return code.cast(to.bits() > from.bits() ? LLVMFPExt : LLVMFPTrunc, x, code.type_of(to));
 }
 
-/// An instruction that only one instruction set has, on one whole register.
-Value on_register(const Code& code, Isa isa, const Node& node, Parts operands) {
-  Value first = operands[0];
-  const bool is_root = node.op == Op::estimate_rsqrt;
-  if (isa == Isa::neon) {
-    return code.intrinsic(is_root ? "llvm.aarch64.neon.frsqrte" : "llvm.aarch64.neon.frecpe",
-                          {LLVMTypeOf(first)}, operands);
-  }
-  if (isa == Isa::avx2) {
-    return code.intrinsic(is_root ? "llvm.x86.avx.rsqrt.ps.256" : "llvm.x86.avx.rcp.ps.256", {},
-                          operands);
-  }
-  operands.insert(operands.end(), {first, LLVMConstAllOnes(code.integer(Code::lanes_of(first)))});
-  if (node.op != Op::scale) {
-    return code.intrinsic(
-        is_root ? "llvm.x86.avx512.rsqrt14.ps.512" : "llvm.x86.avx512.rcp14.ps.512", {}, operands);
-  }
-  constexpr unsigned current_rounding = 4;
-  operands.push_back(code.i32(current_rounding));
-  return code.intrinsic(node.type == f32 ? "llvm.x86.avx512.mask.scalef.ps.512"
-                                         : "llvm.x86.avx512.mask.scalef.pd.512",
-                        {}, operands);
-}
-
-Value in_registers(const Gang& gang, const Node& node, const Parts& operands) {
-  const Code& code = gang.code;
-  const unsigned width = gang.kernel.interface.warp_size * 32 / node.type.bits();
-  const unsigned lanes = Code::lanes_of(operands[0]);
-  Parts results;
-  for (unsigned first = 0; first < std::max(lanes, 1U); first += width) {
-    Parts pieces;
-    for (Value operand : operands) {
-      pieces.push_back(lanes == 0 ? code.splat(operand, width)
-                                  : code.shuffle(operand, operand, width,
-                                                 [first](unsigned i) { return first + i; }));
-    }
-    results.push_back(on_register(code, gang.isa, node, pieces));
-  }
-  return code.concatenate(results);
+/// AVX-512 applies a mask to an operation for free. But LLVM takes a constant one for a shuffle,
+/// which costs an instruction.
+Value mask_for(const Gang& gang, const Node& select, Value mask) {
+  const auto computes = [](const Node* arm) {
+    return common_lanes(arm->op, arm->type, arm->operands) > 1;
+  };
+  const bool fills_register =
+      select.type.bytes() % register_bytes(Isa::avx512) == 0 && select.type.element() != i1;
+  const bool hides = gang.isa == Isa::avx512 && fills_register && LLVMIsConstant(mask) != 0 &&
+                     (computes(select.operand(1)) || computes(select.operand(2)));
+  return hides ? gang.code.hidden(mask) : mask;
 }
 
 Value compute(const Gang& gang, const Node& node, const Parts& operands) {
@@ -131,8 +117,13 @@ Value compute(const Gang& gang, const Node& node, const Parts& operands) {
   const Op op = node.op;
   Value a = operands.front();
   Value b = operands.back();
+  if (Value narrowed = write_narrowed(gang, node)) return narrowed;
   if (instructions.contains(op)) return code.op(instructions.at(op), a, b);
-  if (casts.contains(op)) return code.cast(casts.at(op), a, code.type_of(node.type));
+  if (op >= Op::pack && op <= Op::bits_to_mask) return rearrange(gang, node, operands);
+  if (op == Op::bitcast && node.type.bits() != node.operand(0)->type.bits())
+    return code.reinterpret(a, code.type_of(node.type));
+  const Type type = node.type.element();
+  if (casts.contains(op)) return code.cast(casts.at(op), a, code.type_of(type));
   if (intrinsics.contains(op)) return code.intrinsic(intrinsics.at(op), {LLVMTypeOf(a)}, operands);
   const auto shift = [&](LLVMOpcode opcode) {
     return code.op(opcode, a, code.op(LLVMAnd, b, node.type.bits() - 1));
@@ -146,7 +137,7 @@ Value compute(const Gang& gang, const Node& node, const Parts& operands) {
     case Op::udiv:
     case Op::sdiv:
     case Op::urem:
-    case Op::srem: return divide(code, op, node.type, a, b);
+    case Op::srem: return divide(code, op, type, a, b);
     case Op::shl: return shift(LLVMShl);
     case Op::lshr: return shift(LLVMLShr);
     case Op::ashr: return shift(LLVMAShr);
@@ -161,11 +152,12 @@ Value compute(const Gang& gang, const Node& node, const Parts& operands) {
     case Op::fneg: return LLVMBuildFNeg(code.builder(), a, "");
     case Op::estimate_reciprocal:
     case Op::estimate_rsqrt:
-    case Op::scale: return in_registers(gang, node, operands);
-    case Op::fconvert: return convert_float(code, node.type, node.operand(0)->type, a);
-    case Op::float_to_signed: return to_integer(code, node.type, true, a);
-    case Op::float_to_unsigned: return to_integer(code, node.type, false, a);
-    case Op::select: return code.select(a, operands[1], b);
+    case Op::dot4:
+    case Op::scale: return write_native(gang, node, operands);
+    case Op::fconvert: return convert_float(code, type, node.operand(0)->type.element(), a);
+    case Op::float_to_signed: return to_integer(code, type, true, a);
+    case Op::float_to_unsigned: return to_integer(code, type, false, a);
+    case Op::select: return code.select(mask_for(gang, node, a), operands[1], b);
     case Op::offset:
     case Op::displace: return b;
     default: internal_error(fmt::format("the CPU has no {}", info(op).name));

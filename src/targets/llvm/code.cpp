@@ -1,5 +1,6 @@
 #include "targets/llvm/code.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -52,6 +53,7 @@ Code::Code(const std::string& name)
 }
 
 TypeRef Code::type_of(ir::Type type) const {
+  if (type.is_vector()) return LLVMVectorType(type_of(type.element()), type.lanes);
   if (type == ir::f32) return LLVMFloatTypeInContext(context_.get());
   return type == ir::f64 ? LLVMDoubleTypeInContext(context_.get()) : integer(type.bits());
 }
@@ -78,8 +80,8 @@ Value Code::real(TypeRef type, double number) {
 }
 
 Value Code::ramp(TypeRef element, unsigned lanes, std::uint64_t step) {
-  std::vector<Value> all(lanes);
-  for (unsigned lane = 0; lane < lanes; ++lane) all[lane] = constant(element, lane * step);
+  std::vector<Value> all;
+  for (unsigned lane = 0; lane < lanes; ++lane) all.push_back(constant(element, lane * step));
   return LLVMConstVector(all.data(), lanes);
 }
 
@@ -154,9 +156,17 @@ Value Code::insert(Value vector, Value scalar, Value lane) const {
 
 Value Code::shuffle(Value a, Value b, unsigned lanes,
                     const std::function<unsigned(unsigned)>& source) const {
-  std::vector<Value> indices(lanes);
-  for (unsigned lane = 0; lane < lanes; ++lane) indices[lane] = i32(source(lane));
+  std::vector<Value> indices;
+  for (unsigned lane = 0; lane < lanes; ++lane) indices.push_back(i32(source(lane)));
   return LLVMBuildShuffleVector(builder(), a, b, LLVMConstVector(indices.data(), lanes), "");
+}
+
+Value Code::part(Value value, unsigned first, unsigned lanes) const {
+  if (lanes_of(value) == 0) value = splat(value, 1);
+  const unsigned all = lanes_of(value);
+  if (first == 0 && lanes == all) return value;
+  return shuffle(value, LLVMConstNull(LLVMTypeOf(value)), lanes,
+                 [=](unsigned i) { return std::min(first + i, all); });
 }
 
 Value Code::concatenate(std::span<const Value> vectors) const {
@@ -194,6 +204,16 @@ Value Code::store(Value value, Value address, unsigned alignment) const {
 
 void Code::store_past_cache(Value value, Value address, unsigned alignment) const {
   annotate(store(value, address, alignment), "nontemporal", {LLVMValueAsMetadata(i32(1))});
+}
+
+Value Code::hidden(Value constant) const {
+  Value& loaded = hidden_[constant];
+  if (loaded != nullptr) return loaded;
+  Value place = variable(LLVMTypeOf(constant));
+  LLVMBuildStore(variables_.get(), constant, place);
+  loaded = LLVMBuildLoad2(variables_.get(), LLVMTypeOf(constant), place, "");
+  LLVMSetVolatile(loaded, 1);
+  return loaded;
 }
 
 Value Code::variable(TypeRef type) const { return LLVMBuildAlloca(variables_.get(), type, ""); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -66,6 +67,8 @@ class Code {
   /// Element `i` is element `source(i)` of `a` followed by `b`.
   Value shuffle(Value a, Value b, unsigned lanes,
                 const std::function<unsigned(unsigned)>& source) const;
+  /// A vector of the lanes from `first` on, with zeros for those that `value` lacks.
+  Value part(Value value, unsigned first, unsigned lanes) const;
   /// Vectors of one type, end to end.
   Value concatenate(std::span<const Value> vectors) const;
 
@@ -78,6 +81,8 @@ class Code {
   void store_past_cache(Value value, Value address, unsigned alignment) const;
   /// A place that LLVM will turn into registers.
   Value variable(TypeRef type) const;
+  /// A constant that LLVM cannot see through. It is loaded once, at the start.
+  Value hidden(Value constant) const;
   Value get(Value variable) const { return load(LLVMGetAllocatedType(variable), variable); }
 
   Block new_block(const char* name) const;
@@ -101,6 +106,7 @@ class Code {
   /// Stands in the first block, which holds only variables.
   Owned<LLVMBuilderRef> variables_;
   Value function_;
+  mutable std::map<Value, Value> hidden_;
 };
 
 }  // namespace tessel::llvm

@@ -15,6 +15,11 @@ namespace {
 /// The kernel is optimised already. These tidy what widening adds.
 constexpr const char* passes = "function(sroa,early-cse,simplifycfg,instsimplify,early-cse,adce)";
 
+/// These narrow the lanes that C++ has promoted, and join the shuffles of views.
+constexpr const char* vector_passes =
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,aggressive-instcombine,"
+    "early-cse,instcombine<no-verify-fixpoint>,adce)";
+
 void register_targets() {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
@@ -47,14 +52,15 @@ class Compilation {
                                           LLVMDisposeTargetData);
     LLVMSetTarget(code_.module(), processor.triple.c_str());
     LLVMSetModuleDataLayout(code_.module(), layout.get());
-    scratch_bytes_ = write_entry(code_, kernel, processor.isa);
+    scratch_bytes_ = write_entry(code_, kernel, processor);
 
     char* message = nullptr;
     const bool broken = LLVMVerifyModule(code_.module(), LLVMReturnStatusAction, &message) != 0;
     if (const std::string fault = take_message(message); broken) internal_error(fault);
     const Owned<LLVMPassBuilderOptionsRef> options(LLVMCreatePassBuilderOptions(),
                                                    LLVMDisposePassBuilderOptions);
-    require(LLVMRunPasses(code_.module(), passes, machine_.get(), options.get()));
+    require(LLVMRunPasses(code_.module(), kernel.body().summary.lanes > 1 ? vector_passes : passes,
+                          machine_.get(), options.get()));
   }
 
   std::size_t scratch_bytes() const { return scratch_bytes_; }

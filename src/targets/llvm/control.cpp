@@ -6,6 +6,7 @@
 #include "targets/llvm/arithmetic.hpp"
 #include "targets/llvm/atomics.hpp"
 #include "targets/llvm/memory.hpp"
+#include "targets/llvm/vectors.hpp"
 #include "targets/llvm/warp.hpp"
 
 namespace tessel::llvm {
@@ -22,6 +23,8 @@ void NodeWriter::write(const Node& node) {
   switch (node.op) {
     case Op::load: return write_load(gang_, node);
     case Op::store: return write_store(gang_, node);
+    case Op::masked_load:
+    case Op::masked_store: return write_masked_access(gang_, node);
     case Op::fence: return write_fence(gang_, node);
     case Op::barrier:
     case Op::warp_barrier: return;

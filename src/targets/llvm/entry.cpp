@@ -3,15 +3,14 @@
 #include <cstddef>
 
 #include "targets/llvm/gang_size.hpp"
-#include "targets/llvm/llvm.hpp"
 #include "targets/llvm/phases.hpp"
 #include "targets/llvm/prepare.hpp"
 
 namespace tessel::llvm {
 
-std::size_t write_entry(Code& code, const ir::Function& kernel, Isa isa) {
+std::size_t write_entry(Code& code, const ir::Function& kernel, const Processor& processor) {
   const ir::Function prepared = prepare(kernel);
-  Gang gang(code, prepared, isa, choose_gang_warps(prepared, isa));
+  Gang gang(code, prepared, processor, choose_gang_warps(prepared, processor.isa));
   const auto field = [&](std::size_t offset) {
     return code.load(code.integer(32),
                      code.advance(code.argument(1), static_cast<std::int64_t>(offset)));

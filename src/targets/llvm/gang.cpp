@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "targets/llvm/llvm.hpp"
 #include "targets/llvm/prepare.hpp"
 
 namespace tessel::llvm {
 
 using namespace ir;
 
-Gang::Gang(Code& of, const Function& prepared, Isa instructions, unsigned gang_warps)
+Gang::Gang(Code& of, const Function& prepared, const Processor& processor, unsigned gang_warps)
     : code(of),
       kernel(prepared),
-      isa(instructions),
+      isa(processor.isa),
+      has_vnni(isa == Isa::avx512 && processor.features.find("+avx512vnni") != std::string::npos),
       warps(gang_warps),
-      lanes(llvm::lanes_of(prepared.interface)),
+      lanes(prepared.interface.warp_size),
       shapes(prepared, gang_warps),
       values_(prepared.node_count()) {
   for (unsigned warp = 0; warp < warps; ++warp) {
@@ -39,6 +39,7 @@ void Gang::find_bases() {
   }
   used[report_memory] = true;
   const std::size_t private_copies = lanes * (has_phases() ? kernel.interface.warp_count() : warps);
+  std::uint64_t stack_bytes_left = 16384;
   bases_.resize(used.size());
   for (std::size_t i = 0; i < used.size(); ++i) {
     if (!used[i]) continue;
@@ -46,7 +47,15 @@ void Gang::find_bases() {
     switch (memory.space) {
       case Space::global: bases_[i] = slot(memory.slot, code.pointer()); break;
       case Space::shared: bases_[i] = reserve(memory.bytes); break;
-      case Space::local: bases_[i] = reserve(memory.bytes * private_copies); break;
+      case Space::local: {
+        // On the stack, LLVM can turn the parts of a thread's vector back into registers.
+        const bool on_stack = private_copies == 1 && memory.bytes <= stack_bytes_left;
+        if (on_stack) stack_bytes_left -= memory.bytes;
+        bases_[i] = on_stack ? code.variable(LLVMArrayType2(code.integer(8), memory.bytes))
+                             : reserve(memory.bytes * private_copies);
+        if (on_stack) LLVMSetAlignment(bases_[i], scratch_alignment);
+        break;
+      }
       case Space::constant: bases_[i] = code.table(*memory.contents); break;
     }
   }
@@ -59,8 +68,9 @@ void Gang::find_bypassing() {
   std::vector<bool> is_written(memories.size());
   bool publishes = false;
   walk(kernel.body(), [&](const Node& node) {
-    if (node.op == Op::store) is_written[node.operand(0)->type.memory] = true;
-    if (node.op == Op::load) group_is_read[kernel.memory_of(*node.operand(0)).alias_group] = true;
+    if (info(node.op).effect == Effect::writes) is_written[node.operand(0)->type.memory] = true;
+    if (info(node.op).effect == Effect::reads)
+      group_is_read[kernel.memory_of(*node.operand(0)).alias_group] = true;
     const bool is_atomic = info(node.op).effect == Effect::synchronizes && accesses_memory(node.op);
     publishes |= node.op == Op::fence ||
                  (is_atomic && kernel.memory_of(*node.operand(0)).space == Space::global);
@@ -143,15 +153,15 @@ void Gang::define(const Node* node, const std::function<Value(unsigned)>& comput
   Parts parts;
   for (unsigned warp = 0; warp < part_count(node); ++warp) {
     Value part = compute(warp);
-    const bool too_wide = !shapes[node].is_varying() && Code::lanes_of(part) != 0;
+    const bool too_wide =
+        !shapes[node].is_varying() && !node->type.is_vector() && Code::lanes_of(part) != 0;
     parts.push_back(too_wide ? code.extract(part, 0U) : part);
   }
   values_[node->id] = std::move(parts);
 }
 
 TypeRef Gang::part_type(const Node* node) const {
-  TypeRef element =
-      code.type_of(node->type.is_address() ? offset_type(kernel.memory_of(*node)) : node->type);
+  TypeRef element = code.type_of(node->type.is_address() ? offset_type(kernel, *node) : node->type);
   return shapes[node].is_varying() ? LLVMVectorType(element, lanes) : element;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "targets/llvm/code.hpp"
+#include "targets/llvm/llvm.hpp"
 #include "targets/llvm/shapes.hpp"
 
 namespace tessel::llvm {
@@ -18,11 +19,12 @@ struct Cell {
 /// Code runs only while some lane of the gang is active, but a warp of it may have none.
 class Gang {
  public:
-  Gang(Code& of, const ir::Function& prepared, Isa instructions, unsigned gang_warps);
+  Gang(Code& of, const ir::Function& prepared, const Processor& processor, unsigned gang_warps);
 
   Code& code;
   const ir::Function& kernel;
   const Isa isa;
+  const bool has_vnni;
   const unsigned warps;
   const unsigned lanes;
   const Shapes shapes;

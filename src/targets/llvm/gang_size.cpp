@@ -83,6 +83,7 @@ class Pressure {
 unsigned choose_gang_warps(const Function& kernel, Isa isa) {
   const unsigned registers = isa == Isa::avx2 ? 16 : 32;
   const unsigned cost = kernel.body().summary.cost;
+  if (kernel.interface.warp_size == 1) return 1;
   unsigned warps = std::gcd(kernel.interface.warp_count(), max_gang_warps);
   while (warps > 1 && warps * cost > max_gang_cost) warps /= 2;
   if (warps == 1) return 1;

@@ -15,6 +15,10 @@ struct Processor {
   std::string features;
 };
 
+constexpr unsigned register_bytes(Isa isa) {
+  return isa == Isa::avx512 ? 64 : isa == Isa::avx2 ? 32 : 16;
+}
+
 Processor typical_processor(Isa isa);
 /// The widest instruction set of this machine. Throws a DeviceError if it has none.
 Isa host_isa();

@@ -26,11 +26,14 @@ class WarpAccess {
         stored_(node.op == Op::store ? node.operand(1) : nullptr),
         bytes_((stored_ != nullptr ? stored_->type : node.type).bytes()),
         element_(code_.type_of(stored_ != nullptr ? stored_->type : node.type)),
-        vector_(LLVMVectorType(element_, gang.lanes)) {}
+        vector_(code_.type_of(accessed_type(node).with_lanes(gang.lanes))),
+        lanes_of_element_(accessed_type(node).lanes) {}
 
   Value write() const {
+    if (lanes_of_element_ > 1) return own_vector();
     if (shape_.is_scalar()) return one_address();
-    if (!shape_.is_varying() && shape_.stride > 0 && is_dense()) prefetch();
+    if (!shape_.is_varying() && shape_.stride > 0 && is_dense())
+      prefetch(shape_.stride * gang_.lanes);
     if (gang_.is_full) return all_lanes();
     const bool is_consecutive = !shape_.is_varying() && shape_.stride == bytes_;
     if (is_consecutive && gang_.isa == Isa::avx512)
@@ -70,25 +73,24 @@ class WarpAccess {
   }
 
   /// Asks early for what the same access will need a while later, if it goes on in a line.
-  void prefetch() const {
+  void prefetch(std::int64_t bytes) const {
     if (stored_ != nullptr || !gang_.kernel.memory_of(address_).is_streamed) return;
     const bool takes_tiles = gang_.kernel.interface.block[0] != gang_.kernel.interface.block_size();
     Value ahead = code_.advance(first_address(), takes_tiles ? tile_lookahead : line_lookahead);
     Value locality = code_.i32(takes_tiles ? 2 : 3);
-    for (std::int64_t byte = 0; byte < shape_.stride * gang_.lanes; byte += cache_line) {
+    for (std::int64_t byte = 0; byte < bytes; byte += cache_line) {
       code_.intrinsic("llvm.prefetch", {code_.pointer()},
                       {code_.advance(ahead, byte), code_.i32(0), locality, code_.i32(1)});
     }
   }
 
   /// A store of whole lines that nothing will read soon need not fetch them, nor evict others.
-  void store_consecutive(Value address) const {
-    Value value = gang_.vector(stored_, warp_);
+  void store_consecutive(Value address, Value value) const {
     const auto plain = [&]() -> Value {
       code_.store(value, address);
       return nullptr;
     };
-    if (!gang_.bypasses_cache(address_.type.memory) || bytes_ * gang_.lanes < cache_line) {
+    if (!gang_.bypasses_cache(address_.type.memory) || bytes_ * gang_.lanes % cache_line != 0) {
       plain();
       return;
     }
@@ -104,6 +106,15 @@ class WarpAccess {
     if (stored_ == nullptr) return code_.load(element_, address);
     code_.store(gang_.in_lane(stored_, warp_, lane), address);
     return nullptr;
+  }
+
+  Value own_vector() const {
+    if (stored_ != nullptr) {
+      store_consecutive(first_address(), gang_.scalar(stored_, warp_));
+      return nullptr;
+    }
+    prefetch(bytes_);
+    return code_.load(element_, first_address());
   }
 
   Value one_address() const {
@@ -175,7 +186,7 @@ class WarpAccess {
     const auto spacing = static_cast<unsigned>(shape_.stride / bytes_);
     if (stored_ == nullptr) return load_spaced(first, spacing);
     if (spacing == 1) {
-      store_consecutive(first);
+      store_consecutive(first, gang_.vector(stored_, warp_));
       return nullptr;
     }
     Value positions = Code::ramp(code_.integer(32), lanes * spacing, 1);
@@ -218,6 +229,7 @@ class WarpAccess {
   std::int64_t bytes_;
   TypeRef element_;
   TypeRef vector_;
+  unsigned lanes_of_element_;
 };
 
 }  // namespace

@@ -65,8 +65,9 @@ class BlockWriter {
   std::vector<Cell> cells_of(Operands nodes) {
     std::vector<Cell> cells;
     for (const Node* node : nodes) {
-      const unsigned element = std::max(node->type.bytes(), 1U);
-      const unsigned bytes = gang_.shapes[node].is_varying() ? element * gang_.lanes : 8;
+      const unsigned element = std::max<unsigned>(node->type.bytes(), node->type.lanes);
+      const unsigned bytes =
+          gang_.shapes[node].is_varying() ? element * gang_.lanes : std::max(element, 8U);
       cells.push_back({node, scratch_for(keeper_of(node), gang_.part_count(node), bytes)});
     }
     return cells;

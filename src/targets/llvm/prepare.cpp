@@ -17,7 +17,7 @@ std::vector<unsigned> find_element_sizes(const Function& kernel) {
   std::vector<unsigned> sizes(kernel.interface.memories.size());
   walk(kernel.body(), [&](const Node& node) {
     if (node.op != Op::load && node.op != Op::store) return;
-    const unsigned bytes = (node.op == Op::load ? node.type : node.operand(1)->type).bytes();
+    const unsigned bytes = accessed_type(node).bytes();
     unsigned& size = sizes[node.operand(0)->type.memory];
     const bool agrees = (size == 0 || size == bytes) && node.get<Access>().alignment >= bytes;
     size = agrees ? bytes : mixed_sizes;
@@ -29,12 +29,20 @@ class Preparation final : public Rewriter {
  public:
   Preparation(const Function& source, Builder& builder)
       : Rewriter(source, builder),
-        lanes_(lanes_of(source.interface)),
+        lanes_(builder.function().interface.warp_size),
         element_sizes_(find_element_sizes(source)) {}
 
  private:
   Node* lane() {
     return lanes_ == 1 ? builder().constant(i32, 0) : builder().make(Op::lane_id, i32, {});
+  }
+
+  /// The kernel's own lanes and warps are the device's, whatever runs here as one.
+  Node* place_in_block(Op op) {
+    Node* warp = builder().make(Op::warp_id, i32, {});
+    if (lanes_ > 1) return op == Op::lane_id ? lane() : warp;
+    return builder().binary(op == Op::lane_id ? Op::urem : Op::udiv, warp,
+                            source().interface.warp_size);
   }
 
   Node* thread_id(std::size_t axis) {
@@ -59,7 +67,7 @@ class Preparation final : public Rewriter {
 
   /// An address stands for its byte offset until an access needs it.
   Node* byte_offset(const Node& address) {
-    const Type type = offset_type(source().memory_of(address));
+    const Type type = offset_type(builder().function(), address);
     if (address.op == Op::base) return builder().constant(type, 0);
     Node* before = mapped(address.operand(0));
     if (address.op == Op::displace) return builder().binary(Op::add, before, address.attribute);
@@ -100,7 +108,9 @@ class Preparation final : public Rewriter {
   }
 
   Node* rewrite(const Node& node) override {
-    if (node.op == Op::lane_id) return lane();
+    if (node.op == Op::lane_id || node.op == Op::warp_id) {
+      return builder().at_level(0, [&] { return place_in_block(node.op); });
+    }
     if (node.op == Op::thread_id) {
       return builder().at_level(0, [&] { return thread_id(node.attribute); });
     }
@@ -118,7 +128,10 @@ class Preparation final : public Rewriter {
 }  // namespace
 
 Function prepare(const Function& kernel) {
-  return passes::remove_dead_code(passes::hoist_invariants(rebuild<Preparation>(kernel)));
+  Interface interface = kernel.interface;
+  if (interface.block_size() == 1 || kernel.body().summary.lanes > 1) interface.warp_size = 1;
+  return passes::remove_dead_code(
+      passes::hoist_invariants(rebuild_as<Preparation>(std::move(interface), kernel)));
 }
 
 }  // namespace tessel::llvm

@@ -5,19 +5,17 @@
 
 namespace tessel::llvm {
 
-/// The threads in a vector. A block of one thread is not widened.
-inline unsigned lanes_of(const ir::Interface& interface) {
-  return interface.block_size() == 1 ? 1 : interface.warp_size;
-}
-
-/// The type of a byte offset into a memory.
-inline ir::Type offset_type(const ir::Memory& memory) {
-  return memory.is_compact() ? ir::i32 : ir::i64;
+/// The type of an address's byte offset in a prepared kernel. A warp's offsets are narrow if they
+/// can be, to fill one register. A lone thread's are wide, and so need no extending.
+inline ir::Type offset_type(const ir::Function& kernel, const ir::Node& address) {
+  return kernel.interface.warp_size > 1 && kernel.memory_of(address).is_compact() ? ir::i32
+                                                                                  : ir::i64;
 }
 
 /// The result has `warp_id` and `lane_id` in place of `thread_id`. Each address is a base, at most
 /// one `offset` in signed bytes, and at most one `displace`. A private array holds the elements of
-/// a whole warp.
+/// a whole warp. A block of one thread, or a kernel with vectors of its own, is not widened: its
+/// warps then have one lane.
 ir::Function prepare(const ir::Function& kernel);
 
 }  // namespace tessel::llvm

@@ -10,7 +10,11 @@ namespace {
 
 using namespace ir;
 
-bool has(const Node& node) {
+bool has(const Node& node, Isa isa) {
+  if (info(node.op).signature == Signature::saturating) return true;
+  if (node.op == Op::dot4) return isa != Isa::neon;
+  if (node.op == Op::compress)
+    return isa == Isa::avx512 && node.type.bits() >= 32 && node.type.bytes() <= register_bytes(isa);
   if (node.op == Op::load || node.op == Op::store) return true;
   if (node.op == Op::atomic_update) {
     return node.type.is_integer() || node.get<Atomic>().combine == Op::fadd;
@@ -52,10 +56,15 @@ Profile profile(Isa isa) {
   const auto by_isa = [isa](unsigned avx512, unsigned avx2, unsigned neon) {
     return isa == Isa::avx512 ? avx512 : isa == Isa::avx2 ? avx2 : neon;
   };
-  return {.features = {.warp_size = by_isa(16, 8, 4), .max_shared_bytes = std::size_t{1} << 20},
-          .has = has,
+  return {.features = {.warp_size = register_bytes(isa) / 4,
+                       .max_shared_bytes = std::size_t{1} << 20,
+                       .simd_bytes = register_bytes(isa)},
+          .has = [isa](const Node& node) { return has(node, isa); },
           .estimate_bits = by_isa(14, 11, 8),
           .scale = isa == Isa::avx512,
+          // Up to four lanes apart, a warp's accesses are still whole vectors.
+          .least_kept_lanes = 5,
+          .most_split_lanes = 64,
           .streamed_bytes = std::uint64_t{48} << 20,
           .cover_threads = 256,
           .cover_width = 256};

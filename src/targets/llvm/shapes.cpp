@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "targets/llvm/prepare.hpp"
-
 namespace tessel::llvm {
 namespace {
 
@@ -48,7 +46,7 @@ std::int64_t guessed_stride(const Node& node, std::int64_t first, std::int64_t l
 }  // namespace
 
 Shapes::Shapes(const Function& kernel, unsigned gang_warps)
-    : lanes_(lanes_of(kernel.interface)),
+    : lanes_(kernel.interface.warp_size),
       gang_warps_(gang_warps),
       shapes_(kernel.node_count()),
       warp_steps_(kernel.node_count()) {

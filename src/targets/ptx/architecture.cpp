@@ -39,6 +39,11 @@ bool has(const Node& node, unsigned capability) {
     case Op::load: return node.get<Access>().alignment >= node.type.bytes();
     case Op::store: return node.get<Access>().alignment >= node.operand(1)->type.bytes();
     case Op::atomic_update: return node.type.is_integer() || node.get<Atomic>().combine == Op::fadd;
+    case Op::dot4: return true;
+    case Op::uadd_saturate:
+    case Op::sadd_saturate:
+    case Op::usub_saturate:
+    case Op::ssub_saturate: return false;
     default: break;
   }
   if (node.op >= Op::round && node.op <= Op::ldexp) return false;

@@ -228,6 +228,13 @@ void write_pure(Emitter& out, const Node& node) {
     case Op::misalignment:
       return out.emit("and.b32 {}, {}, {}", out.define(node), low_word(out, node.operand(0)),
                       node.attribute - 1);
+    case Op::dot4: {
+      const Names names = out.use(node.operands);
+      const auto [first, second] = node.get<ByteSigns>();
+      return out.emit("dp4a.{}32.{}32 {}, {}, {}, {}", first ? 's' : 'u', second ? 's' : 'u',
+                      out.define(node), names[0], names[1], names[2]);
+    }
+    case Op::splat: return;
     case Op::pack: out.elements(node) = out.use(node.operands); return;
     case Op::extract: return out.alias(node, out.elements(*node.operand(0)).at(node.attribute));
     default: return write_from_table(out, node);

@@ -82,7 +82,7 @@ const std::string& Emitter::define(const Node& node) {
 std::string Emitter::load_leaf(const Node& leaf) {
   // Instructions on the narrower types do not all take literals.
   if (leaf.is_constant() && leaf.type.bits() >= 32)
-    return literal(held_as(leaf.type), leaf.attribute);
+    return literal(held_as(leaf.type).element(), leaf.attribute);
   std::string name = new_register(leaf.type);
   const std::string_view type = suffix(leaf.type);
   const auto move = [&](const std::string& source) {

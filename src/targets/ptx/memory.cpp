@@ -95,6 +95,10 @@ void write_load(Emitter& out, const Node& load) {
 
 void write_store(Emitter& out, const Node& store) {
   const Node& value = *store.operand(1);
+  if (value.type.is_vector() && (value.is_constant() || value.op == Op::splat)) {
+    out.elements(value).assign(value.type.lanes,
+                               out.use(value.is_constant() ? &value : value.operand(0)));
+  }
   const std::string source = value.type.lanes == 1
                                  ? out.use(&value)
                                  : fmt::format("{{{}}}", fmt::join(out.elements(value), ", "));

@@ -155,6 +155,19 @@ TEST_P(Ptxas, AcceptsWarpOperations) {
   expect_assembles(warps, {.threads = {5, 3, 3}});
 }
 
+TEST_P(Ptxas, AcceptsVectors) {
+  expect_assembles([](Slice<std::uint8_t> bytes) {
+    const U32 first = 16 * global_id();
+    const auto a = load<16>(bytes, first);
+    const auto b = load(bytes.as<std::int8_t>(), first + 64, a > 7, -1);
+    const auto sums = dot4(add_sat(a, 9), b) + dot4(b, b);
+    store_tail(bytes.as<int>(), first, compress(sums, sums > 0));
+    scatter(bytes.as<Half>(), sums, gather(bytes.as<double>(), sums, sums < 99), sums != 3);
+    store(bytes.as<float>(), first, sqrt(load<200>(bytes.as<float>(), first)));
+    store(bytes.as<std::uint64_t>(), first, Simd<std::uint64_t, 2>(first));
+  });
+}
+
 TEST_P(Ptxas, AcceptsArraysChecksAndPrinting) { expect_assembles(arrays, Grid::cover(100, 100)); }
 
 INSTANTIATE_TEST_SUITE_P(, Ptxas, testing::Values(75U, 80U, 90U),

@@ -1,0 +1,257 @@
+// Users' structs, and the optional and the complex numbers that are built on them.
+#include <tessel/complex.hpp>
+#include <tessel/testing.hpp>
+
+#include "support/fixture.hpp"
+
+namespace tessel::test {
+namespace {
+
+template <class F>
+struct Point {
+  F x, y;
+  bool operator==(const Point&) const = default;
+};
+template <class F>
+TESSEL_STRUCT(Point<F>, x, y)
+
+struct Quantised {
+  Half scale;
+  i8 q[32];
+};
+TESSEL_STRUCT(Quantised, scale, q)
+
+/// It has padding after `alive` and at its end.
+struct Body {
+  bool alive;
+  Point<double> position;
+  std::array<Point<float>, 2> trail;
+  u16 grid[2][3];
+};
+TESSEL_STRUCT(Body, alive, position, trail, grid)
+
+template <class F>
+Val<Point<F>> midpoint(const Val<Point<F>>& a, const Val<Point<F>>& b) {
+  return {(a.x + b.x) / 2, (a.y + b.y) / 2};
+}
+
+TEST_P(Conformance, AGenericStructIsAnArgumentAndAResult) {
+  using P = Point<float>;
+  EXPECT_EQ(harness(device, midpoint<float>, P{1, 2}, P{3, 8}), (P{2, 5}));
+  EXPECT_EQ(harness(device, midpoint<i64>, Point<i64>{1, 2}, Point<i64>{4, -8}),
+            (Point<i64>{2, -3}));
+  const auto kernel = [](Slice<P> out, Val<P> shift) {
+    out[global_id()] = midpoint<float>(out[global_id()], shift);
+  };
+  const auto points = device.upload<P>({{0, 0}, {2, 4}});
+  device.launch(kernel, Grid::cover(2), points, P{4, 4});
+  EXPECT_EQ(points.read(), (std::vector<P>{{2, 2}, {3, 4}}));
+}
+
+TEST_P(Conformance, AStructOfDeviceValuesNeedsNoDeclaration) {
+  const auto swapped = [](Point<F32> p) { return Point<F32>{p.y, p.x}; };
+  EXPECT_EQ(harness(device, swapped, Point<float>{1, 2}), (Point<float>{2, 1}));
+  struct Job {
+    Slice<i32> out;
+    Point<I32> step;
+    bool twice;
+  };
+  const auto kernel = [](const Job& job) {
+    job.out[global_id()] = (job.twice ? 2 : 1) * job.step.x + job.step.y;
+  };
+  const auto out = device.alloc<i32>(2);
+  device.launch(kernel, Grid::cover(2), std::tuple(out, Point<i32>{10, 3}, true));
+  expect_holds(out, {23, 23});
+}
+
+TEST_P(Conformance, AnArrayFieldIsIndexedAtRunTime) {
+  static_assert(sizeof(Quantised) == 34);
+  std::vector<Quantised> blocks(3);
+  for (u32 i = 0; i < 96; ++i) {
+    blocks[i / 32].scale = Half(static_cast<float>(i / 32 + 1) / 2);
+    blocks[i / 32].q[i % 32] = static_cast<i8>(i - 40);
+  }
+  const auto weight = [](Slice<const Quantised> in, U32 i) {
+    const auto& block = in[i / 32];
+    const auto copy = block;
+    return std::tuple(cast<float>(block.scale) * block.q[i % 32], I8(copy.q[i % 32]),
+                      reduce_sum(load<32>(block.q, 0)));
+  };
+  const auto model = [](const std::vector<Quantised>& in, u32 i) {
+    const i8 q = in[i / 32].q[i % 32];
+    return std::tuple(static_cast<float>(in[i / 32].scale) * q, q, 32 * in[i / 32].q[0] + 31 * 16);
+  };
+  compare_with_host({.devices = {device}}, weight, model, blocks, sequence<u32>(96)).require();
+  const auto past = [](Slice<const Quantised> in, U32 block, U32 i) { return I8(in[block].q[i]); };
+  expect_error<KernelError>([&] { harness(device, past, blocks, 0, 32); },
+                            {"index 32", "32 elements"});
+  expect_error<KernelError>([&] { harness(device, past, blocks, 3, 0); },
+                            {"index 3", "3 elements"});
+}
+
+TEST_P(Conformance, NestedStructsAreLaidOutAsOnTheHost) {
+  const auto step = [](Slice<Body> bodies, Val<Body> other, U32 row) {
+    auto& body = bodies[global_id()];
+    const auto before = body;
+    body.alive = !body.alive;
+    body.position.y += other.position.x;
+    body.trail[row] = before.trail[1 - row];
+    body.grid[row][global_id()] = other.grid[1][2];
+    return before;
+  };
+  const Body start{false, {1, 2}, {{{3, 4}, {5, 6}}}, {{1, 2, 3}, {4, 5, 6}}};
+  std::vector<Body> bodies(3, start);
+  const auto before = harness_map(device, step, bodies, start, std::vector<u32>{0, 1, 0});
+  for (u32 i = 0; i < 3; ++i) {
+    const u32 row = i % 2;
+    EXPECT_TRUE(bodies[i].alive && !before[i].alive);
+    EXPECT_EQ(bodies[i].position, (Point<double>{1, 3}));
+    EXPECT_EQ(bodies[i].trail, (std::array{start.trail[1 - row], start.trail[1 - row]}));
+    EXPECT_EQ(before[i].trail, start.trail);
+    for (u32 k = 0; k < 6; ++k)
+      EXPECT_EQ(bodies[i].grid[k / 3][k % 3], k == 3 * row + i ? 6 : k + 1);
+  }
+}
+
+TEST_P(Conformance, ARunTimeIfPicksOneOfTwoStructs) {
+  using P = Val<Point<i32>>;
+  const auto pick = [](I32 n) {
+    const P a{n, 1};
+    P chosen{-n, 2};
+    const P untouched = chosen;
+    If (n % 2 == 0) chosen = a;
+    For (i, 0, n) chosen.y += chosen.x;
+    return std::tuple(chosen, untouched, select(n > 1, a, untouched));
+  };
+  const auto model = [](i32 n) {
+    const Point<i32> a{n, 1};
+    const Point<i32> b{-n, 2};
+    const Point<i32> chosen = n % 2 == 0 ? a : b;
+    return std::tuple(chosen.x, chosen.y + n * chosen.x, b, n > 1 ? a : b);
+  };
+  compare_with_host({.devices = {device}}, pick, model, sequence<i32>(40)).require();
+}
+
+TEST_P(Conformance, AHelperReturnsAStructOrAVectorEarly) {
+  using Found = Val<Optional<u32>>;
+  const auto function = [](U32 n) {
+    const auto root = Returning<Found>([&] {
+      For (i, 0U, n)
+        If (i * i == n) Return(Found(i));
+      return std::nullopt;
+    });
+    const auto lanes = Returning<Simd<i32, 5>>([&] {
+      If (n == 9) Return(-1);
+      return Simd<u32, 5>::iota(n);
+    });
+    return std::pair(root.value_or(0), reduce_sum(lanes));
+  };
+  EXPECT_EQ(harness_map(device, function, std::array{9, 10}),
+            (std::vector<std::pair<u32, i32>>{{3, -5}, {0, 60}}));
+  const auto mixed = [] { return Returning<Found>([] { Return(1); }); };
+  expect_error<TraceError>([&] { harness(device, mixed); }, {"another type"});
+}
+
+TEST_P(Conformance, StructsLiveInEveryMemory) {
+  using P = Point<float>;
+  const auto reversed = [](Val<P> own) {
+    const Constant<P> table({{100, 200}, {300, 400}});
+    Shared<P> tile(block_size());
+    Array<P> mine(3);
+    tile[thread_id()] = own;
+    barrier();
+    mine[thread_id() % 3] = tile[block_size() - 1 - thread_id()];
+    mine[2].y += table[thread_id() % 2].x;
+    return mine;
+  };
+  const auto out = harness_block(device, 3, reversed, std::vector<P>{{1, 2}, {3, 4}, {5, 6}});
+  EXPECT_EQ(out, (std::vector<std::vector<P>>{{{5, 6}, {0, 0}, {0, 100}},
+                                              {{0, 0}, {3, 4}, {0, 300}},
+                                              {{0, 0}, {0, 0}, {1, 102}}}));
+}
+
+TEST_P(Conformance, BuffersOfStructsAreFilledAndViewed) {
+  const auto blocks = device.alloc<Quantised>(7);
+  blocks.fill({Half(2.0f), {5, 6}});
+  EXPECT_EQ(blocks.read()[6].q[1], 6);
+  const auto from_bytes = [](Slice<const u8> bytes) {
+    return I8(bytes.subslice(34).as<Quantised>()[5].q[0]);
+  };
+  EXPECT_EQ(harness(device, from_bytes, blocks.as<u8>()), 5);
+}
+
+TEST_P(Conformance, AnOptionalIsDecidedAtRunTime) {
+  const auto find = [](Slice<const i32> in, I32 wanted) {
+    Val<Optional<u32>> found;
+    For (i, 0, in.size()) {
+      If (in[i] == wanted && !found.has_value()) found = i;
+    }
+    return found;
+  };
+  const std::vector in = {4, 7, 7};
+  EXPECT_EQ(harness_map(device, find, in, std::vector{7, 5, 4}),
+            (std::vector<Optional<u32>>{1, std::nullopt, 0}));
+
+  const auto either = [](Val<Optional<float>> x) { return x.value_or(-1); };
+  EXPECT_EQ(harness(device, either, 2.5f), 2.5f);
+  EXPECT_EQ(harness(device, either, std::nullopt), -1);
+  EXPECT_EQ(harness(device, either, std::optional(3.0f)), 3);
+  const auto sure = [](Val<Optional<Point<i32>>> p) {
+    mark_next_line();
+    return I32(p.value().y);
+  };
+  EXPECT_EQ(harness(device, sure, Point<i32>{1, 2}), 2);
+  expect_error<KernelError>([&] { harness(device, sure, std::nullopt); },
+                            {marked_line, "no value"});
+}
+
+template <class F>
+void check_complex(const Device& device, F tolerance) {
+  using Z = std::complex<F>;
+  static constexpr auto formulas = []<class V>(V a, V b) {
+    using std::polar;
+    V c = a;
+    c += b;
+    c *= b;
+    c -= F(1);
+    c /= b;
+    return std::vector<V>{a + b,
+                          a - b,
+                          -a,
+                          a * b,
+                          a / b,
+                          a * F(2),
+                          F(1) - a,
+                          c,
+                          conj(a),
+                          norm(a),
+                          abs(a),
+                          arg(a),
+                          exp(a),
+                          log(a),
+                          sqrt(a),
+                          pow(a, b),
+                          polar(abs(a), b.imag())};
+  };
+  const std::vector<Z> as = {{1, 2}, {-3, F(0.5)}, {-4, -F(0)}, {F(0.25), -1}};
+  const std::vector<Z> bs = {{3, -1}, {F(0.5), F(0.5)}, {0, 1}, {-2, 0}};
+  const auto results =
+      harness_map(device, [](Val<Z> a, Val<Z> b) { return formulas(a, b); }, as, bs);
+  for (std::size_t t = 0; t < as.size(); ++t) {
+    const std::vector<Z> expected = formulas(as[t], bs[t]);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      EXPECT_LE(abs(results[t][i] - expected[i]), tolerance * abs(expected[i])) << t << ", " << i;
+    }
+  }
+}
+
+TEST_P(Conformance, ComplexNumbersAgreeWithTheHost) {
+  check_complex<float>(device, 2e-6f);
+  check_complex<double>(device, 4e-15);
+  const auto ratio = [](C32 a, C32 b) { return std::pair(a / b, a == b); };
+  const std::complex huge(1e30f, 1e30f);
+  EXPECT_EQ(harness(device, ratio, huge, huge), std::pair(std::complex(1.0f), true));
+}
+
+}  // namespace
+}  // namespace tessel::test
