@@ -59,7 +59,7 @@ struct Derived : Sized {
 struct Pair {
   int first, second;
 };
-#if FIELD_LEFT_OUT  // decomposes into 2 elements
+#if FIELD_LEFT_OUT  // only 1 name
 TESSEL_STRUCT(Pair, first)
 #endif
 
