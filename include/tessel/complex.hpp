@@ -16,19 +16,14 @@ struct ComplexMembers {
   Val<F> im;
 };
 
-/// The standard lays a complex number out as an array of two.
 struct ComplexTie {
   template <Any V>
   auto operator()(V& value) const {
-    if constexpr (requires { value.re; }) {
-      return std::tie(value.re, value.im);
-    } else {
-      const auto* parts = reinterpret_cast<const typename V::value_type*>(&value);
-      return std::tie(parts[0], parts[1]);
-    }
+    return std::tie(value.re, value.im);
   }
 };
 
+/// The standard lays a complex number out as an array of two.
 template <FloatElement F>
 struct Describe<std::complex<F>> {
   using Type =
@@ -48,12 +43,16 @@ class Val<std::complex<F>> : public detail::Record<std::complex<F>> {
   Val() = default;
   template <Number R>
   Val(const R& real) : Base(real, 0) {}
+  template <FloatElement G>
+  explicit(sizeof(G) > sizeof(F)) Val(const Val<std::complex<G>>& other)
+      : Base(other.re, other.im) {}
 
   Val<F> real() const { return this->re; }
   Val<F> imag() const { return this->im; }
 
   friend Val operator+(const Val& a, const Val& b) { return {a.re + b.re, a.im + b.im}; }
   friend Val operator-(const Val& a, const Val& b) { return {a.re - b.re, a.im - b.im}; }
+  friend Val operator+(const Val& a) { return a; }
   friend Val operator-(const Val& a) { return {-a.re, -a.im}; }
   friend Val operator*(const Val& a, const Val& b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
@@ -98,13 +97,19 @@ class Val<std::complex<F>> : public detail::Record<std::complex<F>> {
   friend Bool operator==(const Val& a, const Val& b) { return (a.re == b.re) & (a.im == b.im); }
   friend Bool operator!=(const Val& a, const Val& b) { return (a.re != b.re) | (a.im != b.im); }
 
+  friend Val<F> real(const Val& z) { return z.re; }
+  friend Val<F> imag(const Val& z) { return z.im; }
   friend Val conj(const Val& z) { return {z.re, -z.im}; }
   friend Val<F> norm(const Val& z) { return z.re * z.re + z.im * z.im; }
   friend Val<F> abs(const Val& z) { return hypot(z.re, z.im); }
   friend Val<F> arg(const Val& z) { return atan2(z.im, z.re); }
   friend Val exp(const Val& z) { return Val(cos(z.im), sin(z.im)) * exp(z.re); }
   friend Val log(const Val& z) { return {log(abs(z)), arg(z)}; }
-  friend Val pow(const Val& z, const Val& exponent) { return exp(exponent * log(z)); }
+  /// Zero has no logarithm, but it has these powers.
+  friend Val pow(const Val& z, const Val& exponent) {
+    const Val power = select(exponent == 0, 1, exp(exponent * log(z)));
+    return select((z == 0) & (exponent.re > 0), 0, power);
+  }
   friend Val sqrt(const Val& z) {
     const Val<F> larger = sqrt(abs(z) / 2 + abs(z.re) / 2);
     const Val<F> smaller = select(larger == 0, 0, abs(z.im) / (2 * larger));

@@ -177,7 +177,7 @@ Node* simplify_conversion(Builder& builder, Op op, Type type, Node* a) {
   if (op == Op::trunc && (a->op == Op::zext || a->op == Op::sext)) {
     return builder.make(source->type.bits() < type.bits() ? a->op : op, type, {source});
   }
-  if (op == Op::zext && a->op == Op::trunc && source->type == type) {
+  if (op == Op::zext && a->op == Op::trunc && source->type == type && type.bits() >= 32) {
     return builder.binary(Op::bit_and, source, a->type.mask());
   }
   const bool widened = a->op == Op::fconvert && source->type.bits() < a->type.bits();

@@ -81,9 +81,13 @@ Node* Tracer::emit(Op op, ir::Type type, ir::Operands operands, std::uint64_t at
 
 Node* Tracer::splat(Node* value, unsigned lanes) {
   if (value->type.lanes == lanes) return value;
-  if (value->type.is_vector())
-    refuse("a Simd of {} lanes is used where one of {} is needed", value->type.lanes, lanes);
+  if (value->type.is_vector()) require_lanes(value->type.lanes, lanes);
   return emit(Op::splat, value->type.with_lanes(lanes), {value});
+}
+
+void Tracer::require_lanes(unsigned given, unsigned needed) const {
+  if (given != needed)
+    refuse("a Simd of {} lanes is used where one of {} is needed", given, needed);
 }
 
 Node* Tracer::emit_structure(Op op, ir::Operands operands, std::uint64_t attribute) {

@@ -122,6 +122,7 @@ class Tracer {
   }
   /// A scalar in each lane, or a vector as it is. Throws if that has another number of lanes.
   Node* splat(Node* value, unsigned lanes);
+  void require_lanes(unsigned given, unsigned needed) const;
   Node* constant(ir::Type type, std::uint64_t bits) { return function_.constant(type, bits); }
   /// A branch, a loop or a block with empty regions.
   Node* emit_structure(Op op, ir::Operands operands, std::uint64_t attribute = 0);

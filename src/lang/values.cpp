@@ -127,6 +127,21 @@ Node* read(Tracer& tracer, const Operand& operand, Kind kind) {
   return convert(tracer, from_stored(tracer, kept, operand.kind), operand.kind, kind);
 }
 
+Node* read_lanes(Tracer& tracer, const Operand& operand, Kind kind, unsigned lanes) {
+  if (operand.is_vector) tracer.require_lanes(tracer.find(operand.handle).lanes, lanes);
+  return tracer.splat(read(tracer, operand, kind), lanes);
+}
+
+void require_same_lanes(Tracer& tracer, std::initializer_list<const Operand*> operands) {
+  std::optional<unsigned> first;
+  for (const Operand* operand : operands) {
+    if (!operand->is_vector) continue;
+    const unsigned lanes = tracer.find(operand->handle).lanes;
+    if (!first) first = lanes;
+    tracer.require_lanes(lanes, *first);
+  }
+}
+
 void write(Tracer& tracer, const Entity& target, Node* value) {
   value = tracer.splat(value, target.lanes);
   if (const auto* place = std::get_if<Place>(&target.content)) {
@@ -167,6 +182,7 @@ namespace {
 Handle compute(detail::Operation operation, Kind kind,
                std::initializer_list<const Operand*> operands) {
   Tracer& tracer = Tracer::current();
+  require_same_lanes(tracer, operands);
   const Op op = operation_for(operation, kind);
   const bool needs_word = kind == Kind::boolean && info(op).signature != Signature::bitwise;
   const Kind working = needs_word ? Kind::u32 : kind;
@@ -198,7 +214,7 @@ Handle declare(Kind kind, const Operand& value, SourceLocation where) {
 void assign(Handle target, const Operand& value) {
   Tracer& tracer = Tracer::current();
   const Entity& entity = tracer.find(target);
-  write(tracer, entity, read(tracer, value, entity.kind));
+  write(tracer, entity, read_lanes(tracer, value, entity.kind, entity.lanes));
 }
 
 Handle apply(Operation operation, Kind kind, const Operand& a) {
@@ -221,6 +237,7 @@ Handle reinterpret(Kind kind, const Operand& value) {
 
 Handle select(Kind kind, const Operand& condition, const Operand& a, const Operand& b) {
   Tracer& tracer = Tracer::current();
+  require_same_lanes(tracer, {&condition, &a, &b});
   Node* test = read(tracer, condition, Kind::boolean);
   Node* if_true = read(tracer, a, kind);
   return hold(tracer, kind, tracer.select(test, if_true, read(tracer, b, kind)));
@@ -230,6 +247,7 @@ Handle ldexp(Kind kind, const Operand& x, const Operand& exponent) {
   // Any exponent beyond this one gives zero or infinity too.
   constexpr std::uint64_t far = 1 << 20;
   Tracer& tracer = Tracer::current();
+  require_same_lanes(tracer, {&x, &exponent});
   const Kind given = promoted(exponent.kind);
   Node* count = read(tracer, exponent, given);
   if (given == Kind::i64) count = tracer.binary(Op::smax, count, 0 - far);

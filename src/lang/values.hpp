@@ -25,6 +25,9 @@ Node* from_word(Tracer& tracer, Node* word, Kind kind);
 
 /// The present value of a number, a variable or an element, converted to `kind`.
 Node* read(Tracer& tracer, const Operand& operand, Kind kind);
+/// The same for each of so many lanes. A `Simd` must have just as many.
+Node* read_lanes(Tracer& tracer, const Operand& operand, Kind kind, unsigned lanes);
+void require_same_lanes(Tracer& tracer, std::initializer_list<const Operand*> operands);
 /// Changes a variable, an element or a view to a value of its kind.
 void write(Tracer& tracer, const Entity& target, Node* value);
 /// A new variable.

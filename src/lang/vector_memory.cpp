@@ -22,19 +22,13 @@ class Block {
         first_(tracer_, offset),
         type_(stored_type(kind_).with_lanes(checked_lanes(tracer_, lanes))) {}
 
-  /// A value for each lane, as memory holds it.
-  Node* stored(const Operand& values) const {
-    return tracer_.splat(to_stored(tracer_, read(tracer_, values, kind_), kind_), type_.lanes);
-  }
-
   Handle load(Taking taking, const Operand& other) const {
-    const Handle result =
-        hold(tracer_, kind_, tracer_.splat(read(tracer_, other, kind_), type_.lanes));
-    access(taking, [&](Node* address, Node* mask) {
-      Node* values = mask == nullptr
-                         ? tracer_.emit(Op::load, type_, {address}, attribute())
+    const Handle result = hold(tracer_, kind_, read_lanes(tracer_, other, kind_, type_.lanes));
+    access(taking, [&](const Target& from) {
+      Node* values = from.mask == nullptr
+                         ? tracer_.emit(Op::load, type_, {from.address}, attribute())
                          : tracer_.emit(Op::masked_load, type_,
-                                        {address, stored({kind_, result}), mask}, attribute());
+                                        from.operands(stored({kind_, result})), attribute());
       write(tracer_, tracer_.find(result), from_stored(tracer_, values, kind_));
     });
     return result;
@@ -42,14 +36,33 @@ class Block {
 
   void store(Taking taking, const Operand& values) const {
     Node* lanes = stored(values);
-    access(taking, [&](Node* address, Node* mask) {
-      if (mask == nullptr) tracer_.emit(Op::store, ir::none, {address, lanes}, attribute());
-      if (mask != nullptr)
-        tracer_.emit(Op::masked_store, ir::none, {address, lanes, mask}, attribute());
+    access(taking, [&](const Target& to) {
+      tracer_.emit(to.mask == nullptr ? Op::store : Op::masked_store, ir::none, to.operands(lanes),
+                   attribute());
     });
   }
 
  private:
+  /// The mask is null if all lanes take part, and the indices if the lanes are consecutive.
+  struct Target {
+    Node* address;
+    Node* mask = nullptr;
+    Node* indices = nullptr;
+
+    ir::Values operands(Node* values) const {
+      ir::Values all = {address, values};
+      if (mask != nullptr) all.push_back(mask);
+      if (indices != nullptr) all.push_back(indices);
+      return all;
+    }
+  };
+  using Perform = std::function<void(const Target&)>;
+
+  /// A value for each lane, as memory holds it.
+  Node* stored(const Operand& values) const {
+    return to_stored(tracer_, read_lanes(tracer_, values, kind_, type_.lanes), kind_);
+  }
+
   std::uint64_t attribute() const { return ir::encode(ir::Access{run_.alignment}); }
 
   Node* fits() const {
@@ -57,7 +70,6 @@ class Block {
     return first_.is(tracer_, Op::ult, tracer_.binary(Op::sub, run_.size, spare));
   }
 
-  /// None, for a negative offset.
   Node* lanes_in_bounds() const {
     Node* left =
         tracer_.select(first_.is(tracer_, Op::ult, run_.size),
@@ -73,26 +85,49 @@ class Block {
         {first_.given, {Kind::u32, run_.size}});
   }
 
-  /// Calls `perform` with the address, and with the mask or null.
-  void access(Taking taking, const std::function<void(Node*, Node*)>& perform) const {
-    Node* address = address_at(tracer_, run_.address, run_.element_bytes, first_.narrow);
-    if (taking.stops_at_end) {
+  void require_chosen_within(Node* mask, Node* in_bounds) const {
+    Node* outside = tracer_.binary(Op::bit_and, mask, tracer_.binary(Op::bit_xor, in_bounds, 1));
+    require_within(tracer_.binary(Op::bit_xor, any_lane(tracer_, outside), 1));
+  }
+
+  /// With a negative offset, the later lanes may still be in bounds. Each then gets an index.
+  Target before_start(Node* mask) const {
+    Node* given = first_.given.value;
+    Node* nearest =
+        convert(tracer_, tracer_.binary(Op::smax, given, 0 - std::uint64_t{type_.lanes}),
+                first_.given.kind, Kind::i32);
+    Node* indices = tracer_.binary(Op::add, sequence(tracer_, type_.lanes), nearest);
+    Node* in_bounds =
+        tracer_.binary(Op::ult, indices, tracer_.binary(Op::umin, run_.size, type_.lanes));
+    if (mask != nullptr) require_chosen_within(mask, in_bounds);
+    return {run_.address, mask != nullptr ? mask : in_bounds, indices};
+  }
+
+  /// With no mask, the lanes within the run take part.
+  void access_some(Node* address, Node* mask, const Perform& perform) const {
+    if (mask == nullptr) {
       return only_if(
-          tracer_, fits(), [&] { perform(address, nullptr); },
-          [&] { perform(address, lanes_in_bounds()); });
+          tracer_, fits(), [&] { perform({address}); },
+          [&] { perform({address, lanes_in_bounds()}); });
     }
-    if (taking.mask == nullptr) {
+    only_if(tracer_, tracer_.binary(Op::bit_xor, fits(), 1),
+            [&] { require_chosen_within(mask, lanes_in_bounds()); });
+    perform({address, mask});
+  }
+
+  void access(Taking taking, const Perform& perform) const {
+    Node* address = address_at(tracer_, run_.address, run_.element_bytes, first_.narrow);
+    if (taking.mask == nullptr && !taking.stops_at_end) {
       require_within(fits());
-      return perform(address, nullptr);
+      return perform({address});
     }
-    Node* mask =
-        tracer_.splat(read(tracer_, {Kind::boolean, *taking.mask}, Kind::boolean), type_.lanes);
-    only_if(tracer_, tracer_.binary(Op::bit_xor, fits(), 1), [&] {
-      Node* outside =
-          tracer_.binary(Op::bit_and, mask, tracer_.binary(Op::bit_xor, lanes_in_bounds(), 1));
-      require_within(tracer_.binary(Op::bit_xor, any_lane(tracer_, outside), 1));
-    });
-    perform(address, mask);
+    Node* mask = taking.mask == nullptr ? nullptr
+                                        : read_lanes(tracer_, {Kind::boolean, *taking.mask, true},
+                                                     Kind::boolean, type_.lanes);
+    if (!is_signed(first_.given.kind)) return access_some(address, mask, perform);
+    only_if(
+        tracer_, tracer_.binary(Op::slt, first_.given.value, std::uint64_t{0}),
+        [&] { perform(before_start(mask)); }, [&] { access_some(address, mask, perform); });
   }
 
   Tracer& tracer_;
@@ -108,6 +143,7 @@ ir::Values indexed(Tracer& tracer, const Entity& slice, const Operand& indices,
   const Run& run = run_of(tracer, slice);
   const Position position(tracer, indices);
   const unsigned lanes = position.narrow->type.lanes;
+  require_same_lanes(tracer, {&indices, &values, &mask});
   Node* active = tracer.splat(read(tracer, mask, Kind::boolean), lanes);
   Node* stored =
       tracer.splat(to_stored(tracer, read(tracer, values, slice.kind), slice.kind), lanes);
@@ -160,7 +196,7 @@ Handle atomic_lanes(Op op, Operation combine, Handle slice, const Operand& indic
   const auto spilled = [&](Kind kind, Node* values) {
     const auto bytes = static_cast<std::uint16_t>(byte_size(kind));
     arrays.push_back(new_array({kind, true, bytes, bytes}, lanes, {}));
-    store_lanes(arrays.back(), start, {kind, hold(tracer, kind, tracer.splat(values, lanes))}, {});
+    store_lanes(arrays.back(), start, {kind, hold(tracer, kind, values)}, {});
     return arrays.back();
   };
   const Handle positions = spilled(Kind::u32, checked[3]);
@@ -168,7 +204,7 @@ Handle atomic_lanes(Op op, Operation combine, Handle slice, const Operand& indic
   const Handle results = spilled(in.kind, checked[1]);
   std::vector<Handle> inputs;
   for (const Operand& operand : operands)
-    inputs.push_back(spilled(in.kind, read(tracer, operand, in.kind)));
+    inputs.push_back(spilled(in.kind, read_lanes(tracer, operand, in.kind, lanes)));
 
   for (const U32& i : ForGuard(0U, lanes, 1, {})) {
     const Index lane(i, {});

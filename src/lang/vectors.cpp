@@ -126,6 +126,16 @@ Handle hold_packed(Tracer& tracer, Kind kind, Node* value) {
   return hold(tracer, kind, from_stored(tracer, value, kind));
 }
 
+/// Whether an integer type has this host number among its values.
+bool holds(Kind kind, const Operand& number) {
+  const ir::Type type = stored_type(kind);
+  const std::int64_t as_signed = stored_type(number.kind).as_signed(number.bits);
+  if (is_signed(number.kind) && as_signed < 0) {
+    return is_signed(kind) && as_signed >= type.as_signed(type.sign_bit());
+  }
+  return number.bits <= (is_signed(kind) ? type.sign_bit() - 1 : type.mask());
+}
+
 Node* saturated(Tracer& tracer, const Operand& value, Kind kind) {
   if (is_float(value.kind)) return read(tracer, value, kind);
   const Kind from = promoted(value.kind);
@@ -151,19 +161,29 @@ Handle saturate(Kind kind, const Operand& value) {
 
 Handle saturating(Operation operation, Kind kind, const Operand& a, const Operand& b) {
   Tracer& tracer = Tracer::current();
-  const auto narrow = [&](const Operand& value) {
-    Node* number = value.kind == kind ? read(tracer, value, kind) : saturated(tracer, value, kind);
-    return to_stored(tracer, number, kind);
+  require_same_lanes(tracer, {&a, &b});
+  const Operand& number = a.on_host ? a : b;
+  const bool fits = !number.on_host || holds(kind, number);
+  if (!fits && byte_size(kind) == 8) {
+    tracer.refuse("{} does not fit {}, the type of the other operand",
+                  shown(number.kind, number.bits), name_of(kind));
+  }
+  const Kind working = fits ? kind : Kind::i64;
+  const auto operand = [&](const Operand& value) {
+    Node* whole = value.on_host ? saturated(tracer, value, working) : read(tracer, value, working);
+    return to_stored(tracer, whole, working);
   };
-  Node* first = narrow(a);
-  return hold_packed(tracer, kind, tracer.binary(operation_for(operation, kind), first, narrow(b)));
+  Node* first = operand(a);
+  const Handle result = hold_packed(
+      tracer, working, tracer.binary(operation_for(operation, working), first, operand(b)));
+  return fits ? result : saturate(kind, {working, result});
 }
 
 Handle declare_lanes(Kind kind, unsigned lanes, const Operand& value, SourceLocation where) {
   Tracer& tracer = Tracer::at(where);
-  Node* given = read(tracer, value, kind);
   return hold(tracer, kind,
-              lanes == any_width ? given : tracer.splat(given, checked_lanes(tracer, lanes)));
+              lanes == any_width ? read(tracer, value, kind)
+                                 : read_lanes(tracer, value, kind, checked_lanes(tracer, lanes)));
 }
 
 Handle pack_lanes(Kind kind, const Operand* values, std::size_t count) {
@@ -259,7 +279,7 @@ Handle permute_lanes(const Operand& vector, const Operand& indices, SourceLocati
 Handle compress_lanes(const Operand& vector, const Operand& mask) {
   Tracer& tracer = Tracer::current();
   Node* lanes = to_stored(tracer, read(tracer, vector, vector.kind), vector.kind);
-  Node* chosen = tracer.splat(read(tracer, mask, Kind::boolean), lanes->type.lanes);
+  Node* chosen = read_lanes(tracer, mask, Kind::boolean, lanes->type.lanes);
   return hold_packed(tracer, vector.kind, tracer.emit(Op::compress, lanes->type, {lanes, chosen}));
 }
 
@@ -267,11 +287,11 @@ Handle dot4(const Operand& a, const Operand& b, const Operand& sum, SourceLocati
   Tracer& tracer = Tracer::at(where);
   const unsigned lanes = tracer.find(a.handle).lanes;
   if (lanes % 4 != 0) tracer.refuse("dot4 takes its lanes four at a time, but has {}", lanes);
+  require_same_lanes(tracer, {&a, &b});
   const auto words = [&](const Operand& bytes) {
-    return tracer.emit(Op::bitcast, i32.with_lanes(lanes / 4),
-                       {tracer.splat(read_packed(tracer, bytes), lanes)});
+    return tracer.emit(Op::bitcast, i32.with_lanes(lanes / 4), {read_packed(tracer, bytes)});
   };
-  Node* start = tracer.splat(read(tracer, sum, Kind::i32), lanes / 4);
+  Node* start = read_lanes(tracer, sum, Kind::i32, lanes / 4);
   return hold(tracer, Kind::i32,
               tracer.emit(Op::dot4, i32, {words(a), words(b), start},
                           ir::encode(ir::ByteSigns{is_signed(a.kind), is_signed(b.kind)})));

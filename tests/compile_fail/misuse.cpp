@@ -145,6 +145,21 @@ void launch(const Device& device, const Grid& grid, const Buffer<float>& buffer,
 #if TUPLE_OF_ANOTHER_LENGTH  // more or fewer elements than its parameter
   device.launch([](std::tuple<I32, I32>) {}, grid, std::tuple(1, 2, 3));
 #endif
+#if FLOAT_FOR_TRACE_TIME_INTEGER  // does not fit an integer parameter
+  device.launch([](int) {}, grid, 2.5);
+#endif
+#if CONTAINER_WITH_MORE_STATE  // a kernel parameter must be
+  struct Scaled : std::vector<int> {
+    int scale = 1;
+  };
+  device.launch([](Scaled) {}, grid, Scaled());
+#endif
+#if RANGE_WITH_AN_EXTENT  // a kernel parameter must be
+  struct Rows : std::string_view {
+    int extent = 1;
+  };
+  device.launch([](Rows) {}, grid, Rows());
+#endif
 #if KERNEL_RETURNS_A_VALUE  // a kernel returns void
   device.launch([](F32 x) { return x; }, grid, 1.5f);
 #endif

@@ -203,5 +203,18 @@ TEST(Harness, ComparesEveryDeviceByDefault) {
   EXPECT_EQ(found.devices.size(), Device::list().size());
 }
 
+template <int Depth, class T>
+auto nested(const T& value) {
+  if constexpr (Depth == 0) {
+    return value;
+  } else {
+    return nested<Depth - 1>(std::tuple(Depth, value));
+  }
+}
+
+TEST_P(Conformance, TheHarnessCarriesDeepTuples) {
+  EXPECT_TRUE(harness(device, nested<9, F32>, 1.5f) == nested<9>(1.5f));
+}
+
 }  // namespace
 }  // namespace tessel::test

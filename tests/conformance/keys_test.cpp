@@ -147,5 +147,15 @@ TEST(Comptime, RatiosAreExact) {
   EXPECT_LT(Ratio(most - 2, most - 1), Ratio(most - 1, most));
 }
 
+static_assert(!std::constructible_from<Ratio, double> &&
+              !std::constructible_from<Ratio, int, float>);
+
+TEST_P(Conformance, ATraceTimeIntegerMustFit) {
+  const auto given = [](u8 number) { return I32(number); };
+  EXPECT_EQ(harness(device, given, 255), 255);
+  expect_error<ArgumentError>([&] { harness(device, given, 300); }, {"300"});
+  expect_error<ArgumentError>([&] { harness(device, given, -1); }, {"-1"});
+}
+
 }  // namespace
 }  // namespace tessel::test

@@ -253,5 +253,49 @@ TEST_P(Conformance, ComplexNumbersAgreeWithTheHost) {
   EXPECT_EQ(harness(device, ratio, huge, huge), std::pair(std::complex(1.0f), true));
 }
 
+struct [[gnu::packed]] Packed {
+  u8 tag;
+  float value;
+  i16 steps[2];
+};
+TESSEL_STRUCT(Packed, tag, value, steps)
+
+TEST_P(Conformance, APackedStructIsAConstantAndAnArgument) {
+  const auto kernel = [](Slice<float> out, Val<Packed> given) {
+    const Val<Packed> fixed = Packed{1, 2.5f, {3, 4}};
+    store(out, 0, Simd<float, 4>(given.value, given.steps[1], fixed.value, fixed.steps[1]));
+  };
+  const auto out = device.alloc<float>(4);
+  device.launch(kernel, one_block(1), out, Packed{5, 6.5f, {7, 8}});
+  expect_holds(out, {6.5f, 8, 2.5f, 4});
+}
+
+TEST_P(Conformance, AnArrayFieldHasTheCallsOfASlice) {
+  const auto parts = [](Val<Quantised> block) {
+    block.q.subslice(4, 4)[1] = 2;
+    const auto& fixed = block;
+    return std::tuple(fixed.q.as<i32>()[1], fixed.q.subslice(5)[0], fixed.q.get_or(32, 7));
+  };
+  EXPECT_EQ(harness(device, parts, Quantised{}), std::tuple(512, 2, 7));
+}
+
+TEST_P(Conformance, SelectConvertsOneSideToTheStructOfTheOther) {
+  const auto chosen = [](Bool flag) {
+    const Val<Optional<i32>> some = std::optional(3);
+    return std::tuple(select(flag, some, std::nullopt).value_or(0),
+                      select(flag, Point<float>{1, 2}, Val<Point<float>>()).y);
+  };
+  EXPECT_EQ(harness(device, chosen, true), std::tuple(3, 2.0f));
+  EXPECT_EQ(harness(device, chosen, false), std::tuple(0, 0.0f));
+}
+
+TEST_P(Conformance, ComplexZeroHasPowers) {
+  const auto powers = [](C32 zero) {
+    const C64 wide = +pow(zero, 0);
+    return std::tuple(pow(zero, 2), real(wide), imag(wide));
+  };
+  EXPECT_EQ(harness(device, powers, 0.0f), std::tuple(std::complex(0.0f), 1.0, 0.0));
+}
+
 }  // namespace
 }  // namespace tessel::test

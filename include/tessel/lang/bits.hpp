@@ -29,7 +29,8 @@ auto on_word(Op op, const X& x) {
   return compute<kind_of<Word<X>>>(op, detail::to_word(x));
 }
 
-/// Both operands are first brought into the range of `kind`, and so is the result.
+/// The exact result, brought into the range of `kind`. A host operand may lie outside that range,
+/// unless `kind` has 64 bits.
 Handle saturating(Operation operation, Kind kind, const Operand& a, const Operand& b);
 Handle saturate(Kind kind, const Operand& value);
 

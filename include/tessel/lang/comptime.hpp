@@ -60,6 +60,10 @@ class Ratio {
  public:
   /// Throws if the denominator is zero.
   explicit Ratio(std::int64_t numerator, std::int64_t denominator = 1);
+  /// A float would lose its fraction.
+  template <Number N, Number D = int>
+    requires(!detail::Whole<N> || !detail::Whole<D>)
+  explicit Ratio(N numerator, D denominator = 1) = delete;
 
   std::int64_t numerator() const { return numerator_; }
   std::int64_t denominator() const { return denominator_; }

@@ -101,10 +101,15 @@ auto operator-(const A& a) {
   }
 }
 
+/// A `Mask` is negated. Promoted as a `bool` is, it would be true in every lane.
 template <detail::Wholes A>
   requires detail::Lanewise<A>
 auto operator~(const A& a) {
-  return a ^ -1;
+  if constexpr (detail::Vector<A> && std::same_as<detail::LaneOf<A>, bool>) {
+    return a ^ true;
+  } else {
+    return a ^ -1;
+  }
 }
 
 template <detail::Lanewise A>

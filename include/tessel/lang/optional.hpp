@@ -39,6 +39,7 @@ class Val<Optional<T>> : public detail::Record<Optional<T>> {
   using Base::Base;
   Val() = default;
   Val(std::nullopt_t) {}
+  Val(const std::optional<T>& host) : Base(Optional<T>(host)) {}
   template <std::convertible_to<Val<T>> U>
   Val(const U& value) : Base(value, true) {}
 

@@ -115,7 +115,10 @@ class Simd {
   template <Number F = int, Number S = int>
   static Simd iota(Width lanes, const F& first = 0, const S& step = 1,
                    SourceLocation where = SourceLocation::current()) {
-    using Wide = std::conditional_t<sizeof(T) == 8 && std::integral<T>, std::int64_t, int>;
+    // The products must not wrap where the lanes would not.
+    using Wide =
+        std::conditional_t<sizeof(T) == 8, T,
+                           std::conditional_t<FloatElement<T> && detail::Whole<S>, float, int>>;
     const Simd<int, N> numbers(detail::lane_numbers(checked(lanes), where));
     return Simd(cast<T>(first + cast<Wide>(numbers) * step).handle());
   }

@@ -21,10 +21,19 @@ template <Storable T, std::size_t Offset>
 struct Field {
   using Type = T;
   static constexpr std::size_t offset = Offset;
+
+  /// A copy from a host struct. No reference can be bound to a field of a packed one.
+  template <Any S>
+  static Field of(const S& host) {
+    std::array<char, sizeof(T)> bytes;
+    __builtin_memcpy(bytes.data(), reinterpret_cast<const char*>(&host) + Offset, sizeof(T));
+    return __builtin_bit_cast(Field, bytes);
+  }
+
+  T value;
 };
 
-/// `Members` has a Val under the name of each field. `Tie` gives references to the fields, of that
-/// or of the host's struct.
+/// `Members` has a Val under the name of each field. `Tie` gives references to them.
 template <Any Host, Any Members, Any Tie, Any... Fields>
 struct Description {
   /// Tells the struct itself from one that derives from it.
@@ -50,7 +59,7 @@ class Record<S, Description<S, Members, Tie, Fields...>> : public Members {
   Record(const Val<typename Fields::Type>&... values)
       : Members{Val<typename Fields::Type>(values)...} {}
   /// A constant.
-  Record(const S& host) : Record(Tie{}(host), std::index_sequence_for<Fields...>()) {}
+  Record(const S& host) : Members{Val<typename Fields::Type>(Fields::of(host).value)...} {}
 
   explicit Record(Handle place)
       : Members{Val<typename Fields::Type>(
@@ -59,15 +68,15 @@ class Record<S, Description<S, Members, Tie, Fields...>> : public Members {
   /// Calls `visit` with each field of a value or of a host struct, and with its host type.
   template <Any V, Any Visit>
   static void for_each_field(V& value, const Visit& visit) {
-    std::apply(
-        [&](auto&... parts) { (visit(parts, std::type_identity<typename Fields::Type>()), ...); },
-        Tie{}(value));
+    const auto visit_all = [&](auto&... parts) {
+      (visit(parts, std::type_identity<typename Fields::Type>()), ...);
+    };
+    if constexpr (std::derived_from<V, Members>) {
+      std::apply(visit_all, Tie{}(value));
+    } else {
+      [&](const Fields&... copies) { visit_all(copies.value...); }(Fields::of(value)...);
+    }
   }
-
- private:
-  template <Any Tuple, std::size_t... I>
-  Record(const Tuple& fields, std::index_sequence<I...>)
-      : Members{Val<typename Fields::Type>(std::get<I>(fields))...} {}
 };
 
 /// An array of a fixed length: a thread's own, or one within an element of memory.
@@ -98,6 +107,28 @@ class FixedArray {
   Val<T>& operator[](const Index& index) { return as_slice()[index]; }
   const Val<T>& operator[](const Index& index) const { return as_slice()[index]; }
   static constexpr unsigned size() { return N; }
+
+  /// These are as in `Slice`.
+  template <std::convertible_to<Val<T>> F>
+  Val<T> get_or(const Index& index, const F& fallback) const {
+    return as_slice().get_or(index, fallback);
+  }
+  auto subslice(const Index& offset) { return as_slice().subslice(offset); }
+  auto subslice(const Index& offset) const { return as_slice().subslice(offset); }
+  auto subslice(const Index& offset, const Index& count) {
+    return as_slice().subslice(offset, count);
+  }
+  auto subslice(const Index& offset, const Index& count) const {
+    return as_slice().subslice(offset, count);
+  }
+  template <MaybeConstStorable U>
+  auto as(SourceLocation where = SourceLocation::current()) {
+    return as_slice().template as<U>(where);
+  }
+  template <MaybeConstStorable U>
+  auto as(SourceLocation where = SourceLocation::current()) const {
+    return as_slice().template as<U>(where);
+  }
 
   Slice<T> as_slice() { return Slice<T>(run_); }
   Slice<const T> as_slice() const { return Slice<const T>(run_); }
@@ -153,16 +184,23 @@ class Val<std::array<T, N>> : public detail::FixedArray<T, N> {
   using detail::FixedArray<T, N>::FixedArray;
 };
 
-/// `a` where `condition` holds, else `b`.
+/// `a` where `condition` holds, else `b`. One of them may be anything that converts to the other.
 template <Number C, Storable S>
   requires(!Element<S>)
-Val<S> select(const C& condition, const Val<S>& a, const Val<S>& b,
+Val<S> select(const C& condition, const Val<S>& a, const std::type_identity_t<Val<S>>& b,
               SourceLocation where = SourceLocation::current()) {
   Val<S> chosen = b;
   for (IfGuard guard(condition, where); guard.next();) {
     if (guard.in_first_arm()) chosen = a;
   }
   return chosen;
+}
+
+template <Number C, Storable S, std::convertible_to<Val<S>> A>
+  requires(!Element<S> && !std::same_as<A, Val<S>>)
+Val<S> select(const C& condition, const A& a, const Val<S>& b,
+              SourceLocation where = SourceLocation::current()) {
+  return tessel::select(condition, Val<S>(a), b, where);
 }
 
 }  // namespace tessel

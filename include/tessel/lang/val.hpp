@@ -41,10 +41,13 @@ struct Operand {
                   "all(mask), or use select");
   }
 
-  Operand(Kind kind_of_value, Handle value) : kind(kind_of_value), on_host(false), handle(value) {}
+  Operand(Kind kind_of_value, Handle value, bool vector = false)
+      : kind(kind_of_value), on_host(false), is_vector(vector), handle(value) {}
 
   Kind kind;
   bool on_host = true;
+  /// Tells a `Simd` of one lane from a scalar, which stands for any number of lanes.
+  bool is_vector = false;
   std::uint64_t bits = 0;
   Handle handle;
 };
@@ -52,7 +55,7 @@ struct Operand {
 template <Numbers T>
 Operand operand_of(const T& value) {
   if constexpr (Vector<T>) {
-    return {type_of<T>.kind, value.handle()};
+    return {type_of<T>.kind, value.handle(), true};
   } else {
     return value;
   }

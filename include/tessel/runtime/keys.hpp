@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -45,7 +46,13 @@ struct Binding<P> {
   template <Any A>
   static P make(const A& argument) {
     static_assert(std::is_convertible_v<A, P>, "the argument does not convert to its parameter");
-    return static_cast<P>(argument);
+    if constexpr (Element<P> && OnHost<A> && !std::same_as<P, bool> && !std::same_as<P, A>) {
+      static_assert(Whole<A>,
+                    "a floating-point argument does not fit an integer parameter; cast it");
+      return static_cast<P>(fitted_bits(kind_of<P>, argument, {}));
+    } else {
+      return static_cast<P>(argument);
+    }
   }
 };
 
@@ -58,12 +65,20 @@ struct Binding<P> {
   static P make(std::string_view text) { return P(text); }
 };
 
-/// A container of the standard's kind, or an array. A class of your own that has more state than
-/// its items is none, since that state would be missing from the key.
+/// An array, a span, or a container of the standard's kind. A class of your own is none, even if it
+/// derives from one, since the state that it has beside its items would be missing from the key.
+template <Any P>
+inline constexpr bool is_only_items = std::is_array_v<P>;
+template <Any T>
+inline constexpr bool is_only_items<std::initializer_list<T>> = true;
+template <Any T, std::size_t N>
+inline constexpr bool is_only_items<std::span<T, N>> = true;
+template <template <class...> class C, Any... A>
+  requires(std::same_as<A, typename C<A...>::allocator_type> || ...)
+inline constexpr bool is_only_items<C<A...>> = true;
+
 template <class P>
-concept Container =
-    Range<P> && !Text<P> && !TupleLike<P> && !PlainKey<P> && !Aggregate<P> &&
-    (std::is_array_v<P> || requires { typename P::allocator_type; } || requires { P::extent; } || std::same_as<P, std::initializer_list<ItemOf<P>>>);
+concept Container = Range<P> && !Text<P> && is_only_items<P> && !Aggregate<P>;
 
 /// From any range of arguments for its items.
 template <Container P>

@@ -21,14 +21,16 @@ using HostOf = typename Transfer<std::remove_cvref_t<R>>::Host;
 template <class P>
 concept Loadable = Transfer<P>::is_loadable;
 
-/// Whether `test` holds for a parameter's type and for all that it holds, down to some depth.
-template <Any P, auto test, int Depth = 6>
+/// Whether `test` holds for a parameter's type and for all that it holds. `Outer` are the types
+/// that hold it, since a tree holds its own type.
+template <Any P, auto test, Any... Outer>
 consteval bool all_parts() {
   if constexpr (!test(std::type_identity<P>())) {
     return false;
-  } else if constexpr (Depth > 0 && requires { typename Binding<P>::Parts; }) {
+  } else if constexpr (!(std::same_as<P, Outer> || ...) &&
+                       requires { typename Binding<P>::Parts; }) {
     return []<Any... Q>(Types<Q...>) {
-      return (all_parts<Q, test, Depth - 1>() && ...);
+      return (all_parts<Q, test, P, Outer...>() && ...);
     }(typename Binding<P>::Parts());
   } else {
     return true;

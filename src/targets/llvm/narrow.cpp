@@ -60,10 +60,16 @@ class Narrowing {
     return node.op == Op::sext ? Range{-most / 2 - 1, most / 2} : Range{0, most};
   }
 
+  /// Null for a value from before a barrier that nothing after it uses.
+  Value at_hand(const Node* node) const {
+    return is_leaf(node->op) || gang_.is_defined(node) ? gang_.scalar(node, 0) : nullptr;
+  }
+
   Narrow extension(const Node& node) const {
     const Node* source = node.operand(0);
     const bool is_signed = node.op == Op::sext;
-    Value value = gang_.scalar(source, 0);
+    Value value = at_hand(source);
+    if (value == nullptr) return {};
     if (taken_ == Taken::all) {
       if (source->type.bits() < 16)
         value = code_.cast(is_signed ? LLVMSExt : LLVMZExt, value, code_.integer(16));
@@ -108,13 +114,15 @@ class Narrowing {
         return {Code::constant(code_.type_of(i16.with_lanes(lanes_)), node.attribute & i16.mask()),
                 {number, number}};
       }
-      return {code_.splat(code_.resize(gang_.scalar(&scalar, 0), 16), lanes_),
+      Value value = at_hand(&scalar);
+      if (value == nullptr) return {};
+      return {code_.splat(code_.resize(value, 16), lanes_),
               scalar.op == Op::sext ? range_of_extension(scalar) : Range()};
     }
     if (node.op == Op::zext || node.op == Op::sext) return extension(node);
     if (node.op == Op::select && type == i32) {
       const Node& test = *node.operand(0);
-      Value mask = taken_ == Taken::all ? gang_.scalar(&test, 0) : of(test, depth).bits;
+      Value mask = taken_ == Taken::all ? at_hand(&test) : of(test, depth).bits;
       const Narrow a = of(*node.operand(1), depth);
       const Narrow b = of(*node.operand(2), depth);
       if (mask == nullptr || a.bits == nullptr || b.bits == nullptr) return {};
