@@ -9,7 +9,6 @@ namespace tessel::detail {
 namespace {
 
 using namespace lang;
-using ir::i1;
 using ir::i32;
 
 /// Consecutive elements of a run, which are about to be loaded or stored.
@@ -211,6 +210,7 @@ Handle atomic_lanes(Op op, Operation combine, Handle slice, const Operand& indic
     only_if(tracer, read(tracer, {Kind::boolean, element(active, lane)}, Kind::boolean), [&] {
       const Handle place = element(slice, {U32(element(positions, lane)), {}});
       std::vector<Operand> values;
+      values.reserve(inputs.size());
       for (const Handle input : inputs) values.emplace_back(in.kind, element(input, lane));
       const Handle old = atomic_on(op, combine, place, values, order, scope);
       if (op != Op::atomic_store) assign(element(results, lane), {in.kind, old});

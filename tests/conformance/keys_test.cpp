@@ -150,6 +150,12 @@ TEST(Comptime, RatiosAreExact) {
 static_assert(!std::constructible_from<Ratio, double> &&
               !std::constructible_from<Ratio, int, float>);
 
+TEST_P(Conformance, ALongArrayIsAKey) {
+  std::vector<std::array<i32, 300>> keys(2);
+  keys[1].back() = 1;
+  expect_distinct_keys(device, keys);
+}
+
 TEST_P(Conformance, ATraceTimeIntegerMustFit) {
   const auto given = [](u8 number) { return I32(number); };
   EXPECT_EQ(harness(device, given, 255), 255);

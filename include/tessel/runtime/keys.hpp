@@ -143,6 +143,25 @@ struct Binding<P> {
   }
 };
 
+/// A long `std::array`, from another. Compilers limit how many items a fold may have.
+template <Any P, std::size_t N>
+  requires(N > max_initializers)
+struct Binding<std::array<P, N>> {
+  using Parts = Types<P>;
+
+  template <Any A>
+  static void record(Arguments& arguments, const std::array<A, N>& items) {
+    for (const A& item : items) Binding<P>::record(arguments, item);
+  }
+
+  template <Any A>
+  static std::array<P, N> make(const std::array<A, N>& items) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return std::array<P, N>{Binding<P>::make(items[I])...};
+    }(std::make_index_sequence<N>());
+  }
+};
+
 /// From an optional, from `std::nullopt`, or from a bare argument.
 template <Any P>
 struct Binding<std::optional<P>> {

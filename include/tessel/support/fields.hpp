@@ -15,8 +15,11 @@ struct Types {};
 
 template <std::size_t = 0>
 struct Anything {
+  /// Never called. Clang still wants a body once a field's constexpr constructor has used it.
   template <Any T>
-  operator T() const;
+  operator T() const {
+    __builtin_unreachable();
+  }
 };
 
 /// The most fields, and the most initialisers, of which each element of an array takes one.
