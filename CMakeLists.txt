@@ -5,7 +5,7 @@ project(tessel
   LANGUAGES CXX)
 
 option(TESSEL_CPU "Build the CPU device (needs LLVM 19 and oneTBB)" ON)
-option(TESSEL_CUDA "Build the CUDA device (needs no toolkit)" ON)
+option(TESSEL_CUDA "Build the CUDA and emulator devices (they need no toolkit)" ON)
 option(TESSEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TESSEL_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TESSEL_BENCHMARKS "Build tessel-bench" ${PROJECT_IS_TOP_LEVEL})

@@ -43,9 +43,10 @@ bench:
 	$(NEED) build test peers
 	@tools/install_environment.sh
 	$(CONFIGURE)
-	$(BUILD) --target tessel-bench
+	$(BUILD) --target tessel-bench tessel-cli
 	build/bin/tessel-bench --suite compiler
 	build/bin/tessel-bench --suite simd
+	build/bin/tessel-bench --suite ptx
 
 install:
 	$(NEED) build

@@ -29,8 +29,8 @@ struct Options {
 };
 
 const std::map<std::string, Suite (*)()>& suites() {
-  static const std::map<std::string, Suite (*)()> by_name = {{"compiler", compiler_suite},
-                                                             {"simd", simd_suite}};
+  static const std::map<std::string, Suite (*)()> by_name = {
+      {"compiler", compiler_suite}, {"simd", simd_suite}, {"ptx", ptx_suite}};
   return by_name;
 }
 

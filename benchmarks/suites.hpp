@@ -32,5 +32,9 @@ struct Suite {
 
 Suite compiler_suite();
 Suite simd_suite();
+Suite ptx_suite();
+
+/// Parsing and checking a module of 10 MB, against ptxas.
+Row measure_ptx_parsing(const tessel::Device& device);
 
 }  // namespace bench

@@ -1,21 +1,31 @@
-# The library: every source file under src/, less the devices that are switched off.
+# The libraries. `tessel-ptx` is src/ptx and src/support; `tessel` is the rest of src/, less the
+# devices that are switched off.
 
+file(GLOB_RECURSE tessel_ptx_sources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/src/ptx/*.cpp ${PROJECT_SOURCE_DIR}/src/support/*.cpp)
 file(GLOB_RECURSE tessel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
+list(REMOVE_ITEM tessel_sources ${tessel_ptx_sources})
 tessel_drop_disabled_devices(tessel_sources)
 
+add_library(tessel-ptx STATIC ${tessel_ptx_sources})
 add_library(tessel STATIC ${tessel_sources})
+add_library(tessel::ptx ALIAS tessel-ptx)
 add_library(tessel::tessel ALIAS tessel)
-set_target_properties(tessel PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_features(tessel PUBLIC cxx_std_20)
-target_include_directories(tessel PUBLIC
+set_target_properties(tessel-ptx PROPERTIES EXPORT_NAME ptx)
+target_link_libraries(tessel PUBLIC tessel-ptx)
+target_compile_features(tessel-ptx PUBLIC cxx_std_20)
+target_include_directories(tessel-ptx PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_options(tessel PRIVATE -fno-semantic-interposition)
-tessel_precompile_headers(tessel <fmt/format.h>)
 
 # What code needs in order to include the headers in src/: the library and its tests.
 add_library(tessel-internals INTERFACE)
-target_link_libraries(tessel PRIVATE $<BUILD_INTERFACE:tessel-internals>)
+foreach(library tessel tessel-ptx)
+  set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${library} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:tessel-internals>)
+  tessel_precompile_headers(${library} <fmt/format.h>)
+endforeach()
 target_include_directories(tessel-internals INTERFACE ${PROJECT_SOURCE_DIR}/src)
 # Constant folding and reference results must round as the source is written.
 target_compile_options(tessel-internals INTERFACE -ffp-contract=off)
@@ -49,6 +59,7 @@ else()
   tessel_depend(FMT fmt/format.h fmt libfmt-dev)
   tessel_depend(XXHASH xxhash.h xxhash libxxhash-dev)
 endif()
+target_link_libraries(tessel-ptx PRIVATE ${tessel_link_libraries})
 if(TESSEL_CPU)
   tessel_depend(LLVM llvm-c/LLJIT.h LLVM-19 llvm-19-dev /usr/lib/llvm-19)
   tessel_depend(TBB oneapi/tbb.h tbb libtbb-dev)

@@ -16,6 +16,7 @@ add_library(tessel-test-settings INTERFACE)
 target_include_directories(tessel-test-settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tessel-test-settings INTERFACE
   tessel tessel-internals GTest::gmock GTest::gtest_main)
+target_compile_definitions(tessel-test-settings INTERFACE TESSEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Test code mostly traces kernels: optimising it further costs more time than it saves.
 target_compile_options(tessel-test-settings INTERFACE $<$<CONFIG:Release>:-O1>)
 
@@ -39,7 +40,7 @@ tessel_add_test_program(unit ${unit_sources})
 tessel_add_test_program(conformance ${conformance_sources})
 if(TARGET tessel-conformance AND TESSEL_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_test(NAME conformance-avx2 COMMAND tessel-conformance)
-  set_tests_properties(conformance-avx2 PROPERTIES ENVIRONMENT TESSEL_CPU_ISA=avx2)
+  set_tests_properties(conformance-avx2 PROPERTIES ENVIRONMENT "TESSEL_CPU_ISA=avx2;GTEST_FILTER=*/cpu_0")
 endif()
 
 file(GLOB compile_fail_project CONFIGURE_DEPENDS compile_fail/CMakeLists.txt)

@@ -1,7 +1,13 @@
 #include "program.hpp"
 
+#include <array>
+#include <cerrno>
 #include <cstdio>
+#include <fstream>
 #include <iostream>
+#include <system_error>
+
+#include <tessel/ptx/source.hpp>
 
 namespace program {
 
@@ -18,12 +24,31 @@ int run(const char* name, void (*describe)(CLI::App&), int argc, char** argv) {
       throw std::runtime_error("cannot write to standard output");
     }
     return done;
+  } catch (const tessel::ptx::InvalidModule& error) {
+    std::cerr << error.what() << '\n';
+    return failed;
+  } catch (const CLI::RuntimeError& error) {
+    return error.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : wrong_usage;
   } catch (const std::exception& error) {
     std::cerr << name << ": error: " << error.what() << '\n';
     return failed;
   }
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  if (std::filesystem::is_regular_file(path)) bytes.reserve(std::filesystem::file_size(path));
+  std::array<char, 65536> chunk;
+  while (file.read(chunk.data(), chunk.size()) || file.gcount() > 0) {
+    bytes.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (!file.eof()) {
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
+  }
+  return bytes;
 }
 
 }  // namespace program

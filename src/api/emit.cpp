@@ -49,8 +49,8 @@ std::string Target::code(const detail::Call& call, const Grid& grid) const {
   if (form_ == Form::ir) return ir::to_string(specialized_for(neutral_profile(), call, grid));
 #if TESSEL_WITH_CUDA
   if (form_ == Form::ptx) {
-    return written(ptx::profile(capability_), call, grid,
-                   [&](const ir::Function& kernel) { return ptx::write(kernel, capability_); });
+    return written(nvptx::profile(capability_), call, grid,
+                   [&](const ir::Function& kernel) { return nvptx::write(kernel, capability_); });
   }
 #endif
 #if TESSEL_WITH_CPU

@@ -1,18 +1,19 @@
 // Finding devices, and opening one by its name.
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 
 #include <tessel/runtime/device.hpp>
 
 #include "runtime/device_state.hpp"
 #include "support/failure.hpp"
+#include "support/settings.hpp"
 
 #if TESSEL_WITH_CPU
 #include "devices/cpu/cpu.hpp"
 #endif
 #if TESSEL_WITH_CUDA
 #include "devices/cuda/cuda.hpp"
+#include "devices/emulator/emulator.hpp"
 #endif
 
 namespace tessel {
@@ -28,6 +29,9 @@ std::vector<const Driver*> drivers() {
 #endif
 #if TESSEL_WITH_CPU
       &cpu::driver(),
+#endif
+#if TESSEL_WITH_CUDA
+      &emulator::driver(),
 #endif
   };
 }
@@ -76,14 +80,15 @@ std::vector<DeviceInfo> Device::list() {
 }
 
 Device Device::open() {
-  if (const char* chosen = std::getenv("TESSEL_DEVICE"); chosen != nullptr && *chosen != 0) {
+  if (const std::string_view chosen = setting("TESSEL_DEVICE"); !chosen.empty())
     return open(chosen);
-  }
-  const std::vector<std::string> names = present_names();
-  if (!names.empty()) return open(names.front());
-  if (drivers().empty()) fail<DeviceError>({}, "Tessel was built with no device");
-  // Its refusal says what is missing.
-  return open(drivers().back()->name);
+  std::vector<const Driver*> real = drivers();
+  std::erase_if(real, [](const Driver* driver) { return driver->is_for_testing; });
+  if (real.empty()) fail<DeviceError>({}, "Tessel was built with no device");
+  const auto usable =
+      std::ranges::find_if(real, [](const Driver* driver) { return count_if_usable(*driver) > 0; });
+  // With none, the last one's refusal says what is missing.
+  return open((usable != real.end() ? *usable : real.back())->name);
 }
 
 Device Device::open(std::string_view name) {

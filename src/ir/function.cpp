@@ -29,6 +29,7 @@ Node* Function::new_node(Op op, Type type, Operands operands, std::uint64_t attr
   std::ranges::copy(operands, copy);
   Node* node = allocator.new_object<Node>();
   node->op = op;
+  node->line = line;
   node->id = node_count_++;
   node->type = type;
   node->attribute = attribute;

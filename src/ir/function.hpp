@@ -94,6 +94,8 @@ struct Node {
   Op op;
   /// How many of an integer's low bits are known to be zero.
   std::uint8_t zero_bits = 0;
+  /// One more than its place in `Interface::lines`; 0 for none.
+  std::uint16_t line = 0;
   /// Dense within its function, for tables.
   std::uint32_t id = 0;
   Type type;
@@ -155,6 +157,8 @@ class Function {
   Summary summary(const Node& node) const;
 
   Interface interface;
+  /// What new nodes get as their `line`.
+  std::uint16_t line = 0;
 
  private:
   struct Storage {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <tessel/ir/features.hpp>
+#include <tessel/support/error.hpp>
 
 namespace tessel::ir {
 
@@ -66,6 +67,8 @@ struct Interface {
   /// Some may be unused: see `used_memories`.
   std::vector<Memory> memories;
   std::vector<Divisor> divisors;
+  /// The user's lines, if the target wants them.
+  std::vector<SourceLocation> lines;
   /// The slot for an i32 that is not zero, and tells this launch from its stream's others.
   std::optional<std::uint32_t> launch_slot;
 

@@ -34,6 +34,9 @@ struct Profile {
   /// How many iterations of a small loop become one.
   unsigned unroll_factor = 1;
 
+  /// Whether it checks what kernels do. Nodes then have their lines, and buffers their exact sizes.
+  bool is_checking = false;
+
   /// The threads in a block of Grid::cover, and how many of them lie along x if it has more axes.
   unsigned cover_threads = 256;
   unsigned cover_width = 32;

@@ -7,6 +7,7 @@
 namespace tessel::ir {
 
 Node* Rewriter::rewrite(const Node& node) {
+  adopt_line(node);
   if (node.op == Op::loop) {
     rewrite_loop(node);
     return nullptr;
@@ -30,7 +31,10 @@ Node* Rewriter::rewrite(const Node& node) {
 }
 
 Values Rewriter::rewrite_region(const Region& region) {
-  for (const Node* node : region.nodes) bind(node, rewrite(*node));
+  for (const Node* node : region.nodes) {
+    adopt_line(*node);
+    bind(node, rewrite(*node));
+  }
   return mapped(region.yields);
 }
 

@@ -24,6 +24,11 @@ class Rewriter {
   /// Rewrites the nodes, and gives the copies of the yields.
   virtual Values rewrite_region(const Region& region);
 
+  /// What is built from here on has this node's line.
+  void adopt_line(const Node& node) const {
+    if (node.line != 0 && !is_leaf(node.op)) builder_.function().line = node.line;
+  }
+
   /// What stands for a node that has been rewritten.
   Node* mapped(const Node* node);
   Values mapped(Operands nodes);

@@ -53,8 +53,20 @@ Tracer& Tracer::at(SourceLocation where) {
                      "device values and operations exist only inside a kernel; pass the "
                      "function to Device::launch, and do not call it yourself");
   }
-  if (where.file == active->line_.file || is_users(where)) active->line_ = where;
+  if (where.file == active->line_.file || is_users(where)) active->move_to(where);
   return *active;
+}
+
+void Tracer::move_to(SourceLocation where) {
+  line_ = where;
+  if (!settings_.records_lines) return;
+  std::vector<SourceLocation>& lines = interface().lines;
+  const auto [entry, is_new] = line_numbers_.try_emplace({where.file, where.line});
+  if (is_new && lines.size() < UINT16_MAX) {
+    lines.push_back(where);
+    entry->second = static_cast<std::uint16_t>(lines.size());
+  }
+  function_.line = entry->second;
 }
 
 Traced Tracer::finish() {

@@ -167,6 +167,8 @@ class Tracer {
     return ir::is_comparison(op) ? ir::i1 : a->type;
   }
 
+  void move_to(SourceLocation where);
+
   using SiteKey = std::tuple<const char*, unsigned, std::string, std::vector<Kind>>;
 
   const Settings& settings_;
@@ -181,6 +183,7 @@ class Tracer {
   std::vector<Scope> scopes_;
   std::uint32_t last_label_ = 0;
   SourceLocation line_;
+  std::map<std::pair<const char*, unsigned>, std::uint16_t> line_numbers_;
   std::optional<std::string> deferred_;
 };
 

@@ -33,6 +33,7 @@ struct Settings {
   std::vector<Parameter> parameters;
   /// The line of the launch.
   SourceLocation where;
+  bool records_lines = false;
 };
 
 struct Traced {

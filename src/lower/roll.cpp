@@ -207,6 +207,7 @@ class Rolling final : public Rewriter {
     }
     for_chunks(waiting_.empty() ? 0 : lanes_of(*waiting_[0]), [&](Chunk chunk) {
       for (const Node* node : waiting_) {
+        adopt_line(*node);
         Node* value = compute(*node, chunk);
         chunk.values[node] = value;
         if (uses_[node->id] > 0) store(arrays_.at(node), chunk.first, value);

@@ -47,6 +47,7 @@ class Scalarization final : public Rewriter {
 
   Values rewrite_region(const Region& region) override {
     for (Node* node : region.nodes) {
+      adopt_line(*node);
       if (node->structure != nullptr) {
         bind_lanes(node->structure->results, rewrite_structure(*node));
       } else if (node->op == Op::break_if) {

@@ -8,6 +8,11 @@
 
 #include "ir/profile.hpp"
 
+namespace tessel::ptx {
+struct Function;
+struct Module;
+}  // namespace tessel::ptx
+
 namespace tessel::runtime {
 
 /// A place in the device's memory.
@@ -23,6 +28,15 @@ struct Mapping {
 class Program {
  public:
   virtual ~Program() = default;
+};
+
+/// A module of outside PTX that the device has loaded. It outlives its programs.
+class ForeignModule {
+ public:
+  virtual ~ForeignModule() = default;
+  /// Its slots are the bytes of the kernel's parameters.
+  virtual std::unique_ptr<Program> program(const ptx::Function& kernel, const ir::Extents& threads,
+                                           std::uint32_t shared_bytes) = 0;
 };
 
 /// A point in a queue. Any thread may use it.
@@ -58,6 +72,8 @@ class Queue {
   virtual void wait(const Marker& marker) = 0;
   /// Waits for all earlier work.
   virtual void finish() = 0;
+  /// The first fault that the device itself has found in finished work, since the last call.
+  virtual std::optional<std::string> take_fault() { return std::nullopt; }
 };
 
 /// One open device. It outlives all that it makes, and several threads may call it at once.
@@ -79,6 +95,8 @@ class Backend {
   virtual std::unique_ptr<Queue> new_queue() = 0;
   /// Takes a kernel that has been lowered for `profile()`.
   virtual std::unique_ptr<Program> load(const ir::Function& kernel) = 0;
+  /// Takes a module that has been checked. Null if the device does not run PTX.
+  virtual std::unique_ptr<ForeignModule> load_foreign(const ptx::Module&) { return nullptr; }
 };
 
 /// A kind of device, such as "cuda".
@@ -88,6 +106,8 @@ struct Driver {
   unsigned (*count)();
   /// It is cheap until memory, a queue or a program is asked for.
   std::unique_ptr<Backend> (*open)(unsigned index);
+  /// Whether it is opened only by its name.
+  bool is_for_testing = false;
 };
 
 }  // namespace tessel::runtime

@@ -86,12 +86,11 @@ void DeviceState::release_unused_memory() {
   for (const auto& [size, address] : pieces) backend_->release(address, size);
 }
 
-void DeviceState::release_mapped(Address address, std::size_t size) noexcept {
+void DeviceState::await_work() noexcept {
   try {
     finish();
-    backend_->release(address, size);
   } catch (const Error&) {
-    // As in the destructor.
+    // A device that is lost has no work left.
     return;
   }
 }
@@ -106,7 +105,7 @@ Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, S
                         device_->name());
   }
   if (bytes == 0) return;
-  const std::size_t size = Pool::size_class(bytes);
+  const std::size_t size = device_->profile().is_checking ? bytes : Pool::size_class(bytes);
   std::optional<Mapping> memory;
   if (bytes <= features.memory_bytes && is_mapped) {
     memory = device_->backend().allocate_mapped(size);
@@ -125,7 +124,13 @@ Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, S
 
 Allocation::~Allocation() {
   if (size_ == 0) return;
-  host_ != nullptr ? device_->release_mapped(address_, size_) : device_->give_back(address_, size_);
+  if (host_ == nullptr) {
+    device_->give_back(address_, size_);
+    return;
+  }
+  // Mapped memory is not pooled.
+  device_->await_work();
+  device_->backend().release(address_, size_);
 }
 
 }  // namespace tessel::runtime

@@ -34,8 +34,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::optional<Address> acquire(std::size_t size);
   void give_back(Address address, std::size_t size) { pool_.give(address, size); }
   void release_unused_memory();
-  /// Mapped memory is not pooled, so this waits for the launches that may be using it.
-  void release_mapped(Address address, std::size_t size) noexcept;
+  /// Waits for every stream, before something goes that they may be using. Their errors stay.
+  void await_work() noexcept;
 
  private:
   /// A stream outlives its handles, since its work and its errors do. A later handle may take it.

@@ -18,9 +18,10 @@ bool conflict(const BufferUse& a, const BufferUse& b) {
 
 Kernel::Kernel(const detail::Call& call, const Grid& grid, const Geometry& geometry,
                const Arguments& arguments, const ir::Profile& profile)
-    : Kernel(lang::trace({profile.features, geometry.threads, grid.math, grid.bounds,
-                          grid.detail.covering, arguments.parameters, arguments.where},
-                         call.trace),
+    : Kernel(lang::trace(
+                 {profile.features, geometry.threads, grid.math, grid.bounds, grid.detail.covering,
+                  arguments.parameters, arguments.where, profile.is_checking},
+                 call.trace),
              arguments, profile) {}
 
 Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile)

@@ -54,17 +54,19 @@ void StreamState::launch(const Variant& variant, const Geometry& geometry,
 
 std::optional<std::string> StreamState::collect() {
   queue_->finish();
-  if (!may_have_reports_) return std::nullopt;
+  // A failed check comes first, since a thread that it ended may have caused the fault.
+  std::optional<std::string> fault = queue_->take_fault();
+  if (!may_have_reports_) return fault;
   const std::scoped_lock lock(mutex_);
   ir::Report report{};
   queue_->download(&report, report_, sizeof report);
   may_have_reports_ = false;
-  if (report.claimed == 0 && report.log_words == 0) return std::nullopt;
+  if (report.claimed == 0 && report.log_words == 0) return fault;
 
   const StandardFloatEnvironment environment;
   if (report.log_words != 0) write_log(report.log_words);
   queue_->fill(report_, 0, 1, sizeof report);
-  return report.claimed != 0 ? std::optional(describe(report)) : std::nullopt;
+  return report.claimed != 0 ? std::optional(describe(report)) : fault;
 }
 
 void StreamState::write_log(std::uint64_t words_asked) {

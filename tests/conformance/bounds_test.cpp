@@ -37,6 +37,9 @@ TEST_P(Conformance, EveryKindOfAccessIsChecked) {
       return slice[i];
     };
     Shared<u32> shared(777);
+    If (thread_id() == 0)
+      For (k, 0, 777) shared[k] = 0;
+    barrier();
     Array<u32> own(777);
     if (form == 0) at(s) = 1;
     if (form == 1) out[i] = at(s);

@@ -15,8 +15,11 @@ class Building : public testing::Test {
   Node* real(double value) { return builder.constant(f32, float_bits(f32, value)); }
   Node* load() { return builder.make(Op::load, i32, {builder.base(0)}, encode(Access{4})); }
 
-  Function function{
-      {.block = {64, 1, 1}, .memories = {Memory()}, .divisors = {}, .launch_slot = {}}};
+  Function function{{.block = {64, 1, 1},
+                     .memories = {Memory()},
+                     .divisors = {},
+                     .lines = {},
+                     .launch_slot = {}}};
   Builder builder{function};
   Node* x = builder.make(Op::parameter, i32, {}, 5);
   Node* y = builder.make(Op::parameter, i32, {}, 6);

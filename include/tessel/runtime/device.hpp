@@ -32,7 +32,7 @@ class Device {
   static std::vector<DeviceInfo> list();
   /// Opens the device that $TESSEL_DEVICE names, or else the fastest.
   static Device open();
-  /// Opens "cpu" or "cuda", with an optional ":index".
+  /// Opens "cpu", "cuda" or "emulator", with an optional ":index".
   static Device open(std::string_view name);
 
   explicit Device(std::shared_ptr<runtime::DeviceState> state);
@@ -87,6 +87,10 @@ class Device {
   Width simd_width(const Buffer<T>&... buffers) const {
     return widest_for({&buffers.span()...});
   }
+
+  /// Parses, checks and loads a module of PTX, on "cuda" or "emulator". `name` is what messages
+  /// call it.
+  PtxModule load_ptx(std::string text, std::string name = "<ptx>") const;
 
   /// `Stream::launch` on the device's own stream.
   template <detail::Any Kernel, detail::Any... A>

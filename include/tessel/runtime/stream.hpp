@@ -5,6 +5,7 @@
 
 #include <tessel/runtime/call.hpp>
 #include <tessel/runtime/grid.hpp>
+#include <tessel/runtime/ptx_module.hpp>
 
 namespace tessel {
 namespace runtime {
@@ -44,6 +45,12 @@ class Stream {
     detail::with_call(kernel, [&](const detail::Call& call) { submit(call, grid); }, arguments...);
   }
 
+  /// Queues a kernel of a PTX module. Its arguments may also be one `std::vector<PtxArgument>`.
+  template <detail::Any... A>
+  void launch(const PtxKernel& kernel, const Grid& grid, const A&... arguments) const {
+    submit(kernel, grid, std::vector<PtxArgument>{arguments...});
+  }
+
   /// Marks the point after all that has been queued.
   Event record() const;
   /// Makes later launches wait for an event of the same device.
@@ -55,6 +62,8 @@ class Stream {
   friend class detail::Trial;
 
   void submit(const detail::Call& call, const Grid& grid) const;
+  void submit(const PtxKernel& kernel, const Grid& grid,
+              const std::vector<PtxArgument>& arguments) const;
 
   std::shared_ptr<runtime::StreamState> state_;
 };

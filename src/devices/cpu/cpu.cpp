@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
-#include <cstdlib>
+
 #include <fstream>
 
 #include "devices/cpu/heap.hpp"
 #include "devices/cpu/queue.hpp"
+#include "support/settings.hpp"
 
 namespace tessel::cpu {
 namespace {
@@ -22,11 +22,6 @@ struct IsaName {
 
 constexpr IsaName isa_names[] = {
     {Isa::avx2, "avx2", "AVX2"}, {Isa::avx512, "avx512", "AVX-512"}, {Isa::neon, "neon", "NEON"}};
-
-std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 Isa chosen_isa() {
   const Isa widest = llvm::host_isa();
@@ -41,16 +36,8 @@ Isa chosen_isa() {
 }
 
 unsigned chosen_threads() {
-  const unsigned most = Executor::available_threads();
-  const std::string_view cap = setting("TESSEL_CPU_THREADS");
-  if (cap.empty()) return most;
-  unsigned threads = 0;
-  const auto [rest, error] = std::from_chars(cap.begin(), cap.end(), threads);
-  if (error != std::errc() || rest != cap.end() || threads == 0) {
-    fail<ArgumentError>({}, "TESSEL_CPU_THREADS is \"{}\", but must be a whole number from 1 on",
-                        cap);
-  }
-  return std::min(threads, most);
+  const std::uint64_t most = Executor::available_threads();
+  return static_cast<unsigned>(std::min(whole_setting("TESSEL_CPU_THREADS").value_or(most), most));
 }
 
 std::string model_name() {

@@ -63,8 +63,9 @@ void Team::work(std::size_t home) {
 void Team::lead(std::size_t home) {
   work(home);
   ++round_;
-  for (int spins = 0; const unsigned busy = working_.load();
-       spins = std::min(spins + 1, patience)) {
+  for (int spins = 0;; spins = std::min(spins + 1, patience)) {
+    const unsigned busy = working_.load();
+    if (busy == 0) return;
     spins < patience ? relax() : working_.wait(busy);
   }
 }

@@ -27,7 +27,7 @@ class Gpu final : public runtime::Backend {
   explicit Gpu(DeviceHandle device)
       : device_(device),
         capability_(capability_of(device)),
-        profile_(ptx::profile(capability_)),
+        profile_(nvptx::profile(capability_)),
         context_(device) {
     Features& features = profile_.features;
     features.processor_count = attribute_of(device, Attribute::multiprocessor_count);
@@ -73,6 +73,10 @@ class Gpu final : public runtime::Backend {
     return std::make_unique<Program>(context_, kernel, capability_);
   }
 
+  std::unique_ptr<runtime::ForeignModule> load_foreign(const ptx::Module& module) override {
+    return cuda::load_foreign(context_, module);
+  }
+
  private:
   DeviceHandle device_;
   unsigned capability_;
@@ -89,11 +93,11 @@ std::vector<DeviceHandle> usable_devices() {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     DeviceHandle device = 0;
     api().device(&device, ordinal);
-    if (capability_of(device) >= ptx::oldest_capability) devices.push_back(device);
+    if (capability_of(device) >= nvptx::oldest_capability) devices.push_back(device);
   }
   if (count > 0 && devices.empty()) {
     fail<DeviceError>({}, "no GPU here has the compute capability of {} or more that Tessel needs",
-                      ptx::oldest_capability);
+                      nvptx::oldest_capability);
   }
   return devices;
 }

@@ -1,43 +1,89 @@
 #include "devices/cuda/program.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "ptx/signature.hpp"
 #include "support/failure.hpp"
 #include "targets/ptx/ptx.hpp"
 
 namespace tessel::cuda {
+namespace {
 
-Program::Program(const Context& context, const ir::Function& kernel, unsigned capability)
-    : module_(context, api().unload_module),
-      threads_(kernel.interface.block),
-      dynamic_shared_bytes_(static_cast<unsigned>(ptx::dynamic_shared_bytes(kernel))) {
-  const std::string text = ptx::write(kernel, capability);
-  context.run([&](const Api& cuda) {
-    compile(text);
-    cuda.find_function(&function_, module_.get(), ptx::entry_name);
-    if (dynamic_shared_bytes_ == 0) return;
-    cuda.set_attribute(function_, FunctionAttribute::max_dynamic_shared_bytes,
-                       static_cast<int>(dynamic_shared_bytes_));
-  });
-}
+class Foreign final : public runtime::ForeignModule {
+ public:
+  explicit Foreign(std::shared_ptr<Module> module) : module_(std::move(module)) {}
 
-void Program::compile(const std::string& text) {
+  std::unique_ptr<runtime::Program> program(const ptx::Function& kernel, const ir::Extents& threads,
+                                            std::uint32_t shared_bytes) override {
+    return std::make_unique<Program>(module_, kernel, threads, shared_bytes);
+  }
+
+ private:
+  std::shared_ptr<Module> module_;
+};
+
+}  // namespace
+
+Module::Module(const Context& context, const std::string& text)
+    : context_(context), module_(context, api().unload_module) {
   std::array<char, 4096> log = {};
   const std::array options = {JitOption::error_log, JitOption::error_log_bytes};
   std::array<void*, options.size()> values = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
-  const Status status = api().load_module.attempt(module_.receiver(), text.c_str(), options.size(),
-                                                  options.data(), values.data());
+  const Status status = context.run([&](const Api& cuda) {
+    return cuda.load_module.attempt(module_.receiver(), text.c_str(), options.size(),
+                                    options.data(), values.data());
+  });
   if (status != Status::success && log[0] != 0) {
     fail<DeviceError>({}, "the CUDA driver could not compile a kernel: {}", log.data());
   }
   require(status, "a kernel");
 }
 
+FunctionHandle Module::function(const char* name, unsigned shared_bytes) {
+  return context_.run([&](const Api& cuda) {
+    FunctionHandle found = nullptr;
+    cuda.find_function(&found, module_.get(), name);
+    if (unsigned& limit = shared_limits_[found]; shared_bytes > limit) {
+      cuda.set_attribute(found, FunctionAttribute::max_dynamic_shared_bytes,
+                         static_cast<int>(shared_bytes));
+      limit = shared_bytes;
+    }
+    return found;
+  });
+}
+
+Program::Program(const Context& context, const ir::Function& kernel, unsigned capability)
+    : module_(std::make_shared<Module>(context, nvptx::write(kernel, capability))),
+      threads_(kernel.interface.block),
+      dynamic_shared_bytes_(static_cast<unsigned>(nvptx::dynamic_shared_bytes(kernel))),
+      function_(module_->function(nvptx::entry_name, dynamic_shared_bytes_)) {}
+
+Program::Program(std::shared_ptr<Module> module, const ptx::Function& kernel,
+                 const ir::Extents& threads, unsigned shared_bytes)
+    : module_(std::move(module)),
+      threads_(threads),
+      dynamic_shared_bytes_(shared_bytes),
+      function_(module_->function(std::string(kernel.name).c_str(), shared_bytes)),
+      offsets_(ptx::parameter_offsets(kernel)) {}
+
 void Program::launch(StreamHandle stream, const ir::Extents& blocks,
                      const std::uint64_t* slots) const {
-  const void* parameter = slots;
+  const void* whole = slots;
+  std::vector<const void*> parts(offsets_.size());
+  std::ranges::transform(offsets_, parts.begin(), [&](std::uint32_t offset) {
+    return static_cast<const char*>(whole) + offset;
+  });
   api().launch(function_, blocks[0], blocks[1], blocks[2], threads_[0], threads_[1], threads_[2],
-               dynamic_shared_bytes_, stream, &parameter, nullptr);
+               dynamic_shared_bytes_, stream, parts.empty() ? &whole : parts.data(), nullptr);
+}
+
+std::unique_ptr<runtime::ForeignModule> load_foreign(const Context& context,
+                                                     const ptx::Module& module) {
+  // The driver takes only ASCII. In a module that has been checked, other bytes are in no token.
+  std::string text = module.source->text();
+  std::ranges::replace_if(text, [](char next) { return static_cast<signed char>(next) <= 0; }, ' ');
+  return std::make_unique<Foreign>(std::make_shared<Module>(context, text));
 }
 
 }  // namespace tessel::cuda

@@ -81,6 +81,7 @@ Value Code::real(TypeRef type, double number) {
 
 Value Code::ramp(TypeRef element, unsigned lanes, std::uint64_t step) {
   std::vector<Value> all;
+  all.reserve(lanes);
   for (unsigned lane = 0; lane < lanes; ++lane) all.push_back(constant(element, lane * step));
   return LLVMConstVector(all.data(), lanes);
 }
@@ -157,6 +158,7 @@ Value Code::insert(Value vector, Value scalar, Value lane) const {
 Value Code::shuffle(Value a, Value b, unsigned lanes,
                     const std::function<unsigned(unsigned)>& source) const {
   std::vector<Value> indices;
+  indices.reserve(lanes);
   for (unsigned lane = 0; lane < lanes; ++lane) indices.push_back(i32(source(lane)));
   return LLVMBuildShuffleVector(builder(), a, b, LLVMConstVector(indices.data(), lanes), "");
 }

@@ -6,7 +6,7 @@
 #include "support/failure.hpp"
 #include "targets/ptx/ptx.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -81,4 +81,4 @@ Profile profile(unsigned capability) {
           .unroll_factor = 8};
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

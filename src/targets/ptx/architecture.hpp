@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 inline constexpr unsigned warp_size = 32;
 
@@ -21,4 +21,4 @@ struct Architecture {
 /// The newest one whose code runs on this capability. Throws an ArgumentError if there is none.
 const Architecture& architecture_for(unsigned capability);
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

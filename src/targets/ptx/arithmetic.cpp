@@ -9,7 +9,7 @@
 #include "ir/fold.hpp"
 #include "ir/print.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -241,4 +241,4 @@ void write_pure(Emitter& out, const Node& node) {
   }
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -3,7 +3,7 @@
 
 #include "targets/ptx/emitter.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 void write_pure(Emitter& out, const ir::Node& node);
 
@@ -12,4 +12,4 @@ std::string binary_instructions(const Emitter& out, ir::Op op, ir::Type type,
                                 const std::string& result, const std::string& a,
                                 const std::string& b);
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

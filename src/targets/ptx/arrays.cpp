@@ -7,7 +7,7 @@
 
 #include "targets/ptx/ptx.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -90,4 +90,4 @@ std::size_t dynamic_shared_bytes(const Function& kernel) {
   return Arrays(kernel).dynamic_shared_bytes();
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

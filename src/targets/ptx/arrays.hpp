@@ -5,7 +5,7 @@
 
 #include "ir/function.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 class Arrays {
  public:
@@ -29,4 +29,4 @@ class Arrays {
   bool has_shared_ = false;
 };
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 using namespace ir;
 
@@ -57,4 +57,4 @@ void Checks::write_report(const std::string& site, const Names& details) {
   out_.emit("ret");
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

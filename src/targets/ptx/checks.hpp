@@ -3,7 +3,7 @@
 
 #include "targets/ptx/emitter.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 class Checks {
  public:
@@ -25,4 +25,4 @@ class Checks {
   std::vector<Failure> failures_;
 };
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -55,6 +55,25 @@ void Emitter::append(std::string_view instructions) { append_to(body_, instructi
 
 std::string Emitter::new_label(std::string_view role) {
   return fmt::format("${}{}", role, label_count_++);
+}
+
+void Emitter::locate(const Node& node) {
+  if (node.line == 0 || std::exchange(line_, node.line) == node.line) return;
+  const auto [file, line] = function.interface.lines.at(node.line - 1U);
+  const auto number = static_cast<std::size_t>(std::ranges::find(files_, file) - files_.begin());
+  if (number == files_.size()) files_.emplace_back(file);
+  body_ += fmt::format("  .loc {} {} 0\n", number + 1, line);
+}
+
+std::string Emitter::file_directives() const {
+  std::string text;
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    // A string of PTX has no way to hold these.
+    std::string path(files_[i]);
+    std::ranges::replace_if(path, [](char next) { return next == '"' || next == '\n'; }, '?');
+    text += fmt::format(".file {} \"{}\"\n", i + 1, path);
+  }
+  return text;
 }
 
 void Emitter::place(std::string_view label) { body_.append(label).append(":\n"); }
@@ -171,4 +190,4 @@ std::string Emitter::text() const {
   return text + "\n" + entry_ + body_;
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -13,7 +13,7 @@
 #include "support/failure.hpp"
 #include "targets/ptx/arrays.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 using Names = std::vector<std::string>;
 
@@ -31,6 +31,10 @@ class Emitter {
     append(fmt::format(format, arguments...));
   }
   void append(std::string_view instructions);
+  /// Says which of the user's lines the next instructions are for, if the node knows.
+  void locate(const ir::Node& node);
+  /// The directives that name the files of those lines.
+  std::string file_directives() const;
   std::string new_label(std::string_view role);
   void place(std::string_view label);
 
@@ -66,9 +70,11 @@ class Emitter {
   std::unordered_map<const ir::Node*, Names> vectors_;
   std::array<unsigned, 4> register_counts_ = {};
   unsigned label_count_ = 0;
+  std::vector<std::string_view> files_;
+  std::uint16_t line_ = 0;
 };
 
 /// A constant as PTX spells it.
 std::string literal(ir::Type type, std::uint64_t bits);
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

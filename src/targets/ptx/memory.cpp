@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -146,4 +146,4 @@ void write_fence(Emitter& out, const Node& fence) {
   out.emit("fence.{}.{}", order == MemoryOrder::seq_cst ? "sc" : "acq_rel", scope_name(scope));
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

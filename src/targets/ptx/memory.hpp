@@ -3,7 +3,7 @@
 
 #include "targets/ptx/emitter.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 void write_load(Emitter& out, const ir::Node& load);
 void write_store(Emitter& out, const ir::Node& store);
@@ -11,4 +11,4 @@ void write_store(Emitter& out, const ir::Node& store);
 void write_atomic(Emitter& out, const ir::Node& node, bool is_read);
 void write_fence(Emitter& out, const ir::Node& fence);
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -5,7 +5,7 @@
 
 #include "ir/profile.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 /// The kernel's name in its module. Its one parameter holds all the slots.
 inline constexpr const char* entry_name = "tessel_kernel";
@@ -21,4 +21,4 @@ std::string write(const ir::Function& kernel, unsigned capability);
 /// The shared memory that a launch must ask for: none if the module can declare it all.
 std::size_t dynamic_shared_bytes(const ir::Function& kernel);
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -6,7 +6,7 @@
 #include "targets/ptx/architecture.hpp"
 #include "targets/ptx/arithmetic.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -190,4 +190,4 @@ void write_warp_operation(Emitter& out, const Node& node, Lanes& lanes) {
   CollectiveWriter(out, node).write(lanes.mask);
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

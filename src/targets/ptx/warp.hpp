@@ -3,7 +3,7 @@
 
 #include "targets/ptx/emitter.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 
 /// The lanes that the program's structure brings to some point.
 struct Lanes {
@@ -27,4 +27,4 @@ Lanes lanes_where(Emitter& out, const Lanes& lanes, const std::string& predicate
 /// It may replace `lanes` by those of them that live.
 void write_warp_operation(Emitter& out, const ir::Node& node, Lanes& lanes);
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

@@ -11,7 +11,7 @@
 #include "targets/ptx/ptx.hpp"
 #include "targets/ptx/warp.hpp"
 
-namespace tessel::ptx {
+namespace tessel::nvptx {
 namespace {
 
 using namespace ir;
@@ -187,6 +187,7 @@ class BodyWriter {
   }
 
   void write_node(const Node& node, Lanes& lanes) {
+    out_.locate(node);
     if (is_pure(node.op)) return write_pure(out_, node);
     if (is_warp_operation(node.op)) return write_warp_operation(out_, node, lanes);
     switch (node.op) {
@@ -256,10 +257,10 @@ std::string write(const Function& kernel, unsigned capability) {
       "{}"
       ".visible .entry {}(.param .align 8 .b8 slots[{}])\n"
       ".reqntid {}, {}, {}\n"
-      "{{\n{}{}}}\n",
+      "{{\n{}{}}}\n{}",
       version / 10, version % 10, architecture.capability, out.arrays.module_declarations(),
       entry_name, parameter_bytes, block[0], block[1], block[2], out.arrays.private_declarations(),
-      out.text());
+      out.text(), out.file_directives());
 }
 
-}  // namespace tessel::ptx
+}  // namespace tessel::nvptx

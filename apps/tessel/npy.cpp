@@ -1,0 +1,70 @@
+#include "npy.hpp"
+
+#include <cstring>
+#include <regex>
+
+namespace commands {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+/// That of NumPy's own reader.
+constexpr std::size_t max_header_bytes = 10000;
+
+std::smatch field(const std::string& header, const std::string& name, const std::string& value) {
+  std::smatch found;
+  if (!std::regex_search(header, found, std::regex("['\"]" + name + "['\"]\\s*:\\s*" + value))) {
+    throw std::runtime_error(name == "descr" ? "its elements are not plain numbers"
+                                             : "its header has no valid " + name);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::size_t npy_header_size(std::string_view contents) {
+  if (!contents.starts_with(magic) || contents.size() < 12)
+    throw std::runtime_error("it is not an .npy file");
+  const int version = static_cast<unsigned char>(contents[6]);
+  if (version < 1 || version > 3)
+    throw std::runtime_error("its .npy version is " + std::to_string(version) + ", not 1 to 3");
+  const std::size_t start = version == 1 ? 10 : 12;
+  std::size_t length = 0;
+  std::memcpy(&length, contents.data() + 8, start - 8);
+  if (length > std::min(max_header_bytes, contents.size() - start))
+    throw std::runtime_error("its header is cut short, or too long");
+
+  const std::string header(contents.substr(start, length));
+  const std::smatch type = field(header, "descr", "['\"]([<>|=]?)[biufcV](\\d{1,6})['\"]");
+  double bytes = std::stod(type[2]);
+  if (type[1] == ">" && bytes > 1)
+    throw std::runtime_error("it is big-endian; save it with astype and a type that starts with <");
+  const std::string shape = field(header, "shape", "\\(([\\d\\s,L]{0,999})\\)")[1];
+  const std::regex number("\\d{1,19}");
+  int long_axes = 0;
+  for (auto extent = std::sregex_iterator(shape.begin(), shape.end(), number);
+       extent != std::sregex_iterator(); ++extent) {
+    bytes *= std::stod(extent->str());
+    long_axes += std::stod(extent->str()) > 1 ? 1 : 0;
+  }
+  if (field(header, "fortran_order", "(True|False)")[1] == "True" && long_axes > 1) {
+    throw std::runtime_error("it is in Fortran order; save it with ascontiguousarray");
+  }
+  const std::size_t present = contents.size() - start - length;
+  if (bytes != static_cast<double>(present)) {
+    throw std::runtime_error("it has " + std::to_string(present) +
+                             " bytes of elements, which does not match its shape (" + shape + ")");
+  }
+  return start + length;
+}
+
+std::string npy_header(std::string_view type, std::size_t count) {
+  constexpr std::size_t size = 128;
+  std::string header = std::string(magic) + '\1' + '\0' + static_cast<char>(size - 10) + '\0';
+  header.append("{'descr': '")
+      .append(type)
+      .append("', 'fortran_order': False, 'shape': (" + std::to_string(count) + ",), }");
+  header.resize(size - 1, ' ');
+  return header + '\n';
+}
+
+}  // namespace commands

@@ -1,0 +1,138 @@
+#include "ptx/check/symbols.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tessel::ptx {
+namespace {
+
+using enum Type;
+
+constexpr auto special_registers = std::to_array<SpecialRegister>({
+    {"%tid", u32, "", true},
+    {"%ntid", u32, "", true},
+    {"%ctaid", u32, "", true},
+    {"%nctaid", u32, "", true},
+    {"%laneid", u32},
+    {"%warpid", u32},
+    {"%nwarpid", u32, "20/20"},
+    {"%smid", u32},
+    {"%nsmid", u32, "20/20"},
+    {"%gridid", u64},
+    {"%is_explicit_cluster", pred, "78/90"},
+    {"%clusterid", u32, "78/90", true},
+    {"%nclusterid", u32, "78/90", true},
+    {"%cluster_ctaid", u32, "78/90", true},
+    {"%cluster_nctaid", u32, "78/90", true},
+    {"%cluster_ctarank", u32, "78/90"},
+    {"%cluster_nctarank", u32, "78/90"},
+    {"%lanemask_eq", u32, "20/20"},
+    {"%lanemask_le", u32, "20/20"},
+    {"%lanemask_lt", u32, "20/20"},
+    {"%lanemask_ge", u32, "20/20"},
+    {"%lanemask_gt", u32, "20/20"},
+    {"%clock", u32},
+    {"%clock_hi", u32, "50/20"},
+    {"%clock64", u64, "20/20"},
+    {"%pm", u32, "", false, 8},
+    {"%pm0_64", u64, "40/50"},
+    {"%pm1_64", u64, "40/50"},
+    {"%pm2_64", u64, "40/50"},
+    {"%pm3_64", u64, "40/50"},
+    {"%pm4_64", u64, "40/50"},
+    {"%pm5_64", u64, "40/50"},
+    {"%pm6_64", u64, "40/50"},
+    {"%pm7_64", u64, "40/50"},
+    {"%envreg", b32, "21", false, 32},
+    {"%globaltimer", u64, "31/30"},
+    {"%globaltimer_lo", u32, "31/30"},
+    {"%globaltimer_hi", u32, "31/30"},
+    {"%reserved_smem_offset_begin", b32, "76/80"},
+    {"%reserved_smem_offset_end", b32, "76/80"},
+    {"%reserved_smem_offset_cap", b32, "76/80"},
+    {"%reserved_smem_offset_", b32, "76/80", false, 2},
+    {"%total_smem_size", u32, "41/20"},
+    {"%aggr_smem_size", u32, "81/90"},
+    {"%dynamic_smem_size", u32, "41/20"},
+    {"%current_graph_exec", u64, "80/50"},
+});
+
+/// `%r12` as `%r` and 12. Nothing if it does not end in a number.
+inline std::optional<std::pair<std::string_view, std::uint64_t>> split_number(
+    std::string_view name) {
+  constexpr std::size_t most_digits = 18;
+  std::size_t stem = name.size();
+  std::uint64_t number = 0;
+  for (std::uint64_t unit = 1; stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9';
+       unit *= 10) {
+    number += unit * static_cast<unsigned>(name[--stem] - '0');
+  }
+  if (stem == name.size() || name.size() - stem > most_digits) return {};
+  return std::pair(name.substr(0, stem), number);
+}
+
+}  // namespace
+
+void Symbols::close_scope() {
+  for (; declared_.size() > scope_starts_.back(); declared_.pop_back()) {
+    const auto& [names, name] = declared_.back();
+    const auto found = names->find(name);
+    found->second.pop_back();
+    if (found->second.empty()) names->erase(found);
+  }
+  scope_starts_.pop_back();
+  recent_ = {};
+}
+
+Symbol* Symbols::declare(std::string_view name, Symbol symbol, std::optional<std::uint32_t> range) {
+  symbol.depth = static_cast<unsigned>(scope_starts_.size());
+  symbol.count = range.value_or(0);
+  if (const Symbol* in_range = range ? nullptr : find_in_ranges(name)) {
+    if (in_range->depth == symbol.depth) return const_cast<Symbol*>(in_range);
+  }
+  Names& names = range ? ranges_ : singles_;
+  Shadows& shadows = names[name];
+  if (!shadows.empty() && shadows.back().depth == symbol.depth) return &shadows.back();
+  shadows.push_back(symbol);
+  declared_.emplace_back(&names, name);
+  return nullptr;
+}
+
+const Symbol* Symbols::find_in_ranges(std::string_view name) const {
+  const auto parts = split_number(name);
+  if (!parts || parts->first.empty()) return nullptr;
+  const std::string_view stem = parts->first;
+  const auto*& found =
+      recent_[(static_cast<unsigned char>(stem.back()) + stem.size()) % recent_.size()];
+  // These names are so short that a loop is quicker than a call of memcmp.
+  if (found == nullptr ||
+      !std::ranges::equal(found->first, stem, [](char a, char b) { return a == b; })) {
+    const auto entry = ranges_.find(stem);
+    if (entry == ranges_.end()) return nullptr;
+    found = &*entry;
+  }
+  for (auto each = found->second.rbegin(); each != found->second.rend(); ++each) {
+    if (parts->second < each->count) return &*each;
+  }
+  return nullptr;
+}
+
+const Symbol* Symbols::find(std::string_view name) const {
+  const Symbol* in_range = find_in_ranges(name);
+  if (in_range != nullptr && in_range->depth == scope_starts_.size()) return in_range;
+  const auto single = singles_.find(name);
+  if (single == singles_.end()) return in_range;
+  const Symbol& alone = single->second.back();
+  return in_range != nullptr && in_range->depth > alone.depth ? in_range : &alone;
+}
+
+const SpecialRegister* find_special_register(std::string_view name) {
+  const auto parts = split_number(name);
+  const auto* found = std::ranges::find_if(special_registers, [&](const SpecialRegister& each) {
+    if (each.count == 0) return each.name == name;
+    return parts && parts->first == each.name && parts->second < each.count;
+  });
+  return found != special_registers.end() ? found : nullptr;
+}
+
+}  // namespace tessel::ptx

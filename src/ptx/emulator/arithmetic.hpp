@@ -1,0 +1,22 @@
+// What floating-point instructions do to their sources and their results.
+#pragma once
+
+#include "ptx/emulator/lanewise.hpp"
+
+namespace tessel::ptx::emulator {
+
+/// One element of a source, flushed if the operation says so.
+inline double number_of(const Op& op, Scalar type, Word bits) {
+  return decode(type.format, op.flushes ? flushed(type.format, bits) : bits);
+}
+
+/// One element of a result, with `.ftz`, `.sat` and `.relu` applied.
+Word result_of(const Op& op, double value, bool stays_finite = false);
+
+/// An atomic sum of f64, with the NaN that the hardware gives.
+Word sum_of_doubles(Word old, Word value, bool is_global);
+
+/// Takes the rounding, `.ftz`, `.sat` and `.relu`. Gives whether a rounding was stated.
+bool take_float_modifiers(Decoder& decoder);
+
+}  // namespace tessel::ptx::emulator

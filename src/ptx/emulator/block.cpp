@@ -1,0 +1,126 @@
+#include "ptx/emulator/block.hpp"
+
+#include <algorithm>
+
+#include "support/failure.hpp"
+
+namespace tessel::ptx::emulator {
+
+using Action = BarrierForm::Action;
+
+ThreadBlock::ThreadBlock(Run& of) : run(of), shared(of.shared.size()) {
+  if (run.launch.check) checker.emplace(*this);
+  const unsigned count = (run.block_size() + warp_size - 1) / warp_size;
+  warps.reserve(count);
+  for (unsigned i = 0; i < count; ++i) warps.emplace_back(*this, i);
+}
+
+void ThreadBlock::start(std::uint64_t position) {
+  number = position;
+  id = position_in(run.launch.grid, number);
+  barriers_ = {};
+  living_warps_ = static_cast<unsigned>(warps.size());
+  idle_rounds_ = 0;
+  if (checker) checker->start();
+  for (Warp& warp : warps) {
+    warp.start(all_lanes >> (warp_size - std::min(run.block_size() - warp.thread(0), warp_size)));
+  }
+}
+
+std::uint64_t ThreadBlock::run_round(std::uint64_t budget) {
+  std::uint64_t steps = 0;
+  bool is_idle = true;
+  for (Warp& warp : warps) {
+    if (!warp.can_run() || steps == budget) continue;
+    steps += warp.run_turn(budget - steps);
+    is_idle = is_idle && warp.has_polled;
+  }
+  if (steps == 0) report_deadlock();
+  // A round that the budget cut short says nothing of what the block waits for.
+  if (steps < budget) idle_rounds_ = is_idle ? idle_rounds_ + 1 : 0;
+  return steps;
+}
+
+/// An aligned barrier of the whole block must be one instruction for all.
+void ThreadBlock::check_arrival(const Barrier& barrier, const Warp& warp, Mask lanes) const {
+  for_lanes(lanes, [&](unsigned lane) {
+    const Op& op = warp.op_of(lane);
+    const bool must_agree =
+        op.details<BarrierForm>().is_aligned && barrier.op->details<BarrierForm>().is_aligned;
+    const bool is_whole = barrier.expected == 0;
+    const unsigned first = first_lane(lanes);
+    const Actor other{is_whole ? barrier.thread : warp.thread(first),
+                      is_whole ? barrier.op : &warp.op_of(first),
+                      {},
+                      "waits at another"};
+    if (!must_agree || &op == other.op) return;
+    fault(Fault::Kind::divergent_barrier, {warp.thread(lane), &op},
+          "only part of the block's living threads reach this barrier", {&other, 1});
+  });
+}
+
+void ThreadBlock::arrive(Warp& warp, Mask lanes) {
+  const unsigned first = first_lane(lanes);
+  const Op& op = warp.op_of(first);
+  const auto which = static_cast<std::uint32_t>(warp.read(op.x[1], first));
+  const auto count = static_cast<std::uint32_t>(warp.read(op.x[2], first));
+  if (which >= barriers_.size() || count % warp_size != 0) {
+    fault(
+        Fault::Kind::illegal_operand, {warp.thread(first), &op},
+        fmt::format(
+            "barrier {} is to count {} threads; there are 16 barriers, and they count whole warps",
+            which, count));
+  }
+  Barrier& barrier = barriers_[which];
+  if (barrier.warps++ == 0) {
+    barrier.expected = count / warp_size;
+    barrier.thread = warp.thread(first);
+    barrier.op = &op;
+  }
+  if (checker) {
+    check_arrival(barrier, warp, lanes);
+    if (barrier.expected != 0) checker->arrive(which, warp.number, lanes);
+  }
+  if (op.details<BarrierForm>().action != Action::arrive) {
+    barrier.waiting |= 1U << warp.number;
+    warp.held = lanes;
+  }
+  if (op.details<BarrierForm>().action > Action::arrive) {
+    for_lanes(lanes, [&](unsigned lane) {
+      ++barrier.voters;
+      barrier.votes += warp.read_lane(warp.op_of(lane).p[2], lane) ? 1U : 0U;
+    });
+  }
+  release_if_complete(which);
+}
+
+/// Warps that have exited count as arrived.
+void ThreadBlock::release_if_complete(unsigned which) {
+  const Barrier barrier = barriers_[which];
+  const bool counts_all = barrier.expected == 0 || barrier.expected == warps.size();
+  if (barrier.warps == 0 || barrier.warps < (counts_all ? living_warps_ : barrier.expected)) return;
+  barriers_[which] = {};
+  if (checker && barrier.expected == 0) checker->pass_barrier({barrier.thread, barrier.op});
+  if (checker && barrier.expected != 0) checker->depart(which, barrier.waiting);
+  for_lanes(barrier.waiting, [&](unsigned position) {
+    Warp& warp = warps[position];
+    for_lanes(barrier.voters > 0 ? warp.held : 0, [&](unsigned lane) {
+      const Op& op = warp.op_of(lane);
+      const Action action = op.details<BarrierForm>().action;
+      if (action == Action::count) warp.write(op.x[0], lane, barrier.votes);
+      if (action > Action::count)
+        warp.write_lane(op.p[0], lane,
+                        barrier.votes >= (action == Action::all ? barrier.voters : 1));
+    });
+    warp.held = 0;
+  });
+}
+
+void ThreadBlock::note_exit(const Warp& warp, Mask lanes) {
+  if (checker) checker->note_exit(warp.number, lanes);
+  if (warp.living != 0) return;
+  --living_warps_;
+  for (unsigned which = 0; which < barriers_.size(); ++which) release_if_complete(which);
+}
+
+}  // namespace tessel::ptx::emulator

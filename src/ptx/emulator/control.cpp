@@ -1,0 +1,290 @@
+// Branches, calls and the ends of threads.
+#include <algorithm>
+
+#include "ptx/emulator/block.hpp"
+#include "ptx/emulator/control.hpp"
+#include "ptx/emulator/lanewise.hpp"
+#include "ptx/emulator/system.hpp"
+#include "support/failure.hpp"
+
+namespace tessel::ptx::emulator {
+namespace {
+
+using Targets = std::vector<std::uint32_t>;
+
+struct Call {
+  std::size_t caller = 0;
+  /// Without one, `x[1]` has the function's address.
+  std::optional<std::size_t> callee;
+  std::vector<Home> arguments;
+  std::vector<Home> results;
+};
+
+void branch(Warp& warp, const Op& op, Mask lanes) { warp.jump(lanes, low_word(op.offset)); }
+
+void branch_by_index(Warp& warp, const Op& op, Mask lanes) {
+  const auto& targets = op.details<Targets>();
+  for_lanes(lanes, [&](unsigned lane) {
+    const std::uint32_t index = low_word(warp.read(op.x[1])[lane]);
+    if (index >= targets.size()) {
+      warp.block.fault(
+          Fault::Kind::illegal_operand, {warp.thread(lane), &op},
+          fmt::format("index {} is out of bounds for {} branch targets", index, targets.size()));
+    }
+    warp.jump(Mask{1} << lane, targets[index]);
+  });
+}
+
+void end_threads(Warp& warp, const Op& /*op*/, Mask lanes) { warp.exit(lanes); }
+
+void refuse(Warp& warp, const Op& op, Mask lanes) {
+  warp.block.fault(Fault::Kind::unsupported, {warp.thread(first_lane(lanes)), &op},
+                   "the emulator lacks " + op.details<std::string>());
+}
+
+void trap(Warp& warp, const Op& op, Mask lanes) {
+  warp.block.fault(Fault::Kind::trap, {warp.thread(first_lane(lanes)), &op}, "the kernel trapped");
+}
+
+/// The values of these homes in a lane's present frame. A register gives all its bytes.
+std::vector<std::string> read_homes(Warp& warp, unsigned lane, const std::vector<Home>& homes) {
+  std::vector<std::string> values;
+  for (const Home& home : homes) {
+    std::string& value = values.emplace_back(home.bytes, '\0');
+    if (home.predicate) {
+      value[0] = warp.read_lane(*home.predicate, lane) ? 1 : 0;
+    } else if (home.slots.empty()) {
+      std::memcpy(value.data(),
+                  warp.local(lane) + warp.read(Slot{local_base, 0}, lane) + home.offset,
+                  home.bytes);
+    }
+    for (std::size_t i = 0; i < home.slots.size(); ++i) {
+      const Word word = warp.read(home.slots[i], lane);
+      std::memcpy(&value[i * home.bytes / home.slots.size()], &word,
+                  home.bytes / home.slots.size());
+    }
+  }
+  return values;
+}
+
+void write_homes(Warp& warp, unsigned lane, const std::vector<Home>& homes,
+                 std::vector<std::string> values) {
+  values.resize(homes.size());
+  for (std::size_t k = 0; k < homes.size(); ++k) {
+    const Home& home = homes[k];
+    std::string& value = values[k];
+    value.resize(home.bytes);
+    if (home.predicate) {
+      warp.write_lane(*home.predicate, lane, value[0] != 0);
+    } else if (home.slots.empty()) {
+      const Word offset = warp.read(Slot{local_base, 0}, lane) + home.offset;
+      std::memcpy(warp.local(lane) + offset, value.data(), home.bytes);
+      if (warp.block.checker)
+        warp.block.checker->mark(warp.thread(lane), start_of(Window::local) + offset, home.bytes,
+                                 true);
+    }
+    for (std::size_t i = 0; i < home.slots.size(); ++i) {
+      Word word = 0;
+      std::memcpy(&word, &value[i * home.bytes / home.slots.size()],
+                  home.bytes / home.slots.size());
+      if (home.slots[i].is_constant == 0) warp.write(home.slots[i], lane, word);
+    }
+  }
+}
+
+const Routine& callee_of(Warp& warp, const Op& op, unsigned lane) {
+  const std::vector<Routine>& routines = warp.block.run.program.routines;
+  if (const std::optional<std::size_t> known = op.details<Call>().callee) return routines[*known];
+  const Word address = warp.read(op.x[1], lane);
+  const Word number = (address - start_of(Window::function)) / 16;
+  if (address % 16 != 0 || number >= routines.size() || routines[number].function->is_entry) {
+    warp.block.fault(Fault::Kind::illegal_operand, {warp.thread(lane), &op},
+                     fmt::format("{:#x} is not the address of a function", address));
+  }
+  return routines[number];
+}
+
+void call(Warp& warp, const Op& op, Mask lanes) {
+  const auto& site = op.details<Call>();
+  warp.leave(lanes);
+  for_lanes(lanes, [&](unsigned lane) {
+    const Routine& callee = callee_of(warp, op, lane);
+    std::vector<std::string> values = read_homes(warp, lane, site.arguments);
+    if (!callee.is_decoded) {
+      return write_homes(warp, lane, site.results,
+                         {call_system(warp, op, lane, callee.function->name, values)});
+    }
+    warp.enter(lane, callee,
+               warp.frames[lane] + warp.block.run.program.routines[site.caller].frame_size);
+    write_homes(warp, lane, callee.parameters, std::move(values));
+  });
+}
+
+/// `mode` is the function that it ends.
+void leave_function(Warp& warp, const Op& op, Mask lanes) {
+  warp.leave(lanes);
+  for_lanes(lanes, [&](unsigned lane) {
+    std::vector<std::string> values =
+        read_homes(warp, lane, warp.block.run.program.routines[op.mode].results);
+    warp.pcs[lane] = low_word(warp.read(Slot{return_pc, 0}, lane));
+    warp.stack_tops[lane] = low_word(warp.read(Slot{caller_top, 0}, lane));
+    warp.frames[lane] = low_word(warp.read(Slot{caller_frame, 0}, lane));
+    write_homes(warp, lane, warp.op_of(lane).details<Call>().results, std::move(values));
+  });
+}
+
+void decode_call(Decoder& decoder) {
+  decoder.modifiers.ignore({"uni"});
+  Call site{decoder.current_routine(), {}, {}, {}};
+  const std::size_t position = decoder.operand(0).as<List>() != nullptr ? 1 : 0;
+  const Symbol callee = decoder.symbol(decoder.operand(position));
+  site.callee = callee.routine;
+  const std::vector<Declaration> unknown;
+  const std::vector<Declaration>& parameters =
+      site.callee ? decoder.program().routines[*site.callee].function->signature.parameters
+                  : unknown;
+  if (position == 1) {
+    for (const Expression& item : decoder.operand(0).as<List>()->items)
+      site.results.push_back(decoder.home(item, {64}));
+  }
+  if (const auto* list = position + 1 < decoder.operand_count()
+                             ? decoder.operand(position + 1).as<List>()
+                             : nullptr) {
+    for (const Expression& item : list->items) {
+      const Type type = site.arguments.size() < parameters.size()
+                            ? parameters[site.arguments.size()].type
+                            : Type::b64;
+      site.arguments.push_back(decoder.home(
+          item, {static_cast<std::uint8_t>(8 * size_of(type)), false, format_of(type)}));
+    }
+  }
+  if (site.callee) {
+    decoder.require(*site.callee);
+  } else {
+    decoder.op.x[1] = decoder.source(decoder.operand(position), {64});
+    decoder.require_all_routines();
+  }
+  decoder.op.detail = std::make_shared<const Call>(std::move(site));
+  decoder.op.run = call;
+}
+
+std::size_t label_named(Decoder& decoder, const std::string& name) {
+  const std::optional<std::size_t> label = decoder.symbol({{Identifier{name}}}).label;
+  if (!label) throw Unsupported();
+  return *label;
+}
+
+void decode_branch(Decoder& decoder) {
+  decoder.modifiers.ignore({"uni", "idx"});
+  const Symbol target = decoder.symbol(decoder.operand(decoder.operand_count() - 1));
+  std::vector<std::size_t> labels;
+  if (target.label) labels.push_back(*target.label);
+  if (decoder.mnemonic() == "brx" && target.targets != nullptr) {
+    decoder.op.x[1] = decoder.source(decoder.operand(0), {32});
+    for (const Variable& item : target.targets->targets) {
+      for (std::uint32_t i = 0; i < item.range.value_or(1); ++i) {
+        labels.push_back(
+            label_named(decoder, std::string(item.name) + (item.range ? std::to_string(i) : "")));
+      }
+    }
+  }
+  if (labels.empty()) throw Unsupported();
+  decoder.op.run = target.label ? branch : branch_by_index;
+  decoder.jump_to(std::move(labels));
+}
+
+void decode_return(Decoder& decoder) {
+  decoder.modifiers.ignore({"uni"});
+  decoder.op = return_operation(decoder.program(), decoder.current_routine());
+}
+
+void decode_alloca(Decoder& decoder) {
+  decoder.take_operands(
+      [](Warp& warp, const Op& op, Mask lanes) {
+        for_lanes(lanes, [&](unsigned lane) {
+          warp.pcs[lane] = static_cast<std::uint32_t>(&op - warp.block.run.program.code.data()) + 1;
+          const std::uint32_t alignment = std::max(low_word(warp.read(op.x[2])[lane]), 8U);
+          warp.write(op.x[0])[lane] =
+              warp.push(lane, warp.read(op.x[1])[lane] & op.type.mask(), alignment);
+        });
+      },
+      decoder.op.type);
+}
+
+void decode_stack_restore(Decoder& decoder) {
+  decoder.op.x[1] = decoder.source(decoder.operand(0), decoder.op.type);
+  decoder.op.run = [](Warp& warp, const Op& op, Mask lanes) {
+    for_lanes(lanes, [&](unsigned lane) {
+      warp.stack_tops[lane] = std::min(warp.stack_tops[lane], low_word(warp.read(op.x[1])[lane]));
+    });
+  };
+}
+
+void save_stack(Warp& warp, const Op& op, Mask lanes) {
+  set_lanes(warp.write(op.x[0]), lanes, [&](unsigned lane) { return warp.stack_tops[lane]; });
+}
+
+/// For advice to caches and schedulers, whatever its modifiers are.
+template <Handler Run>
+void decode_advice(Decoder& decoder) {
+  decoder.modifiers = {};
+  decoder.op.run = Run;
+}
+
+void do_nothing(Warp& /*warp*/, const Op& /*op*/, Mask /*lanes*/) {}
+void sleep(Warp& warp, const Op& /*op*/, Mask /*lanes*/) { warp.poll(); }
+
+}  // namespace
+
+Op return_operation(const Program& program, std::size_t routine) {
+  Op op;
+  op.run = routine == program.kernel ? end_threads : leave_function;
+  op.mode = static_cast<std::uint32_t>(routine);
+  return op;
+}
+
+Op refusal(std::string what) {
+  Op op;
+  op.run = refuse;
+  op.detail = std::make_shared<const std::string>(std::move(what));
+  return op;
+}
+
+bool leads_to(const Program& program, const Op& from, const Op& to) {
+  std::vector<bool> seen(program.code.size());
+  std::vector<const Op*> waiting = {&from};
+  const auto visit = [&](std::size_t position) {
+    if (!seen[position]) waiting.push_back(&program.code[position]);
+    seen[position] = true;
+  };
+  while (!waiting.empty()) {
+    const Op& op = *waiting.back();
+    waiting.pop_back();
+    if (&op == &to) return true;
+    const bool jumps = op.run == branch || op.run == branch_by_index;
+    if (jumps) std::ranges::for_each(op.details<Targets>(), visit);
+    const bool leaves =
+        jumps || op.run == end_threads || op.run == leave_function || op.run == trap;
+    if (!leaves || op.guard.index != 0)
+      visit(static_cast<std::size_t>(&op - program.code.data()) + 1);
+  }
+  return false;
+}
+
+void add_control(InstructionTable& table) {
+  table["bra"] = table["brx"] = decode_branch;
+  table["call"] = decode_call;
+  table["ret"] = decode_return;
+  table["exit"] = decode_advice<end_threads>;
+  table["trap"] = table["brkpt"] = decode_advice<trap>;
+  table["alloca"] = decode_alloca;
+  table["stacksave"] = [](Decoder& decoder) { decoder.take_operands(save_stack, decoder.op.type); };
+  table["stackrestore"] = decode_stack_restore;
+  table["nanosleep"] = decode_advice<sleep>;
+  for (const char* name : {"prefetch", "prefetchu", "applypriority", "discard", "createpolicy",
+                           "griddepcontrol", "pmevent", "setmaxnreg"}) {
+    table[name] = decode_advice<do_nothing>;
+  }
+}
+
+}  // namespace tessel::ptx::emulator

@@ -1,0 +1,68 @@
+// Which accesses of other threads are ordered before a thread's next: a sparse vector clock.
+//
+// Each block has one clock, which ticks when any of its threads synchronises. Threads that have
+// passed a barrier share one value, in which one number speaks for their whole block.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace tessel::ptx::emulator {
+
+/// What is known of one block: the accesses before a time, of all threads or of some.
+class View {
+ public:
+  bool covers(unsigned thread, std::uint32_t time) const {
+    return time < all_ || covers_alone(thread, time);
+  }
+  void add_all(std::uint32_t time);
+  void add(unsigned thread, std::uint32_t time);
+  void add(const View& other);
+
+ private:
+  struct Entry {
+    unsigned thread;
+    std::uint32_t time;
+  };
+
+  bool covers_alone(unsigned thread, std::uint32_t time) const;
+
+  std::uint32_t all_ = 0;
+  /// In order of their threads.
+  std::vector<Entry> threads_;
+};
+
+/// What is known of several blocks. Copies share their parts.
+class Views {
+ public:
+  /// Null if nothing is.
+  const View* of(std::uint32_t block) const;
+  void add(std::uint32_t block, const View& view);
+  void add(const Views& other);
+  bool empty() const { return entries_ == nullptr; }
+
+ private:
+  struct Entry {
+    std::uint32_t block;
+    std::shared_ptr<const View> view;
+  };
+
+  static std::shared_ptr<const View> joined(const std::shared_ptr<const View>& a,
+                                            const std::shared_ptr<const View>& b);
+
+  /// In order of their blocks.
+  std::shared_ptr<std::vector<Entry>> entries_;
+};
+
+struct Knowledge {
+  View own;
+  Views others;
+
+  void add(const Knowledge& more) {
+    own.add(more.own);
+    others.add(more.others);
+  }
+};
+
+}  // namespace tessel::ptx::emulator

@@ -1,0 +1,126 @@
+// The words of a fault.
+#include <algorithm>
+#include <map>
+
+#include "ptx/emulator/block.hpp"
+#include "support/failure.hpp"
+
+namespace tessel::ptx::emulator {
+namespace {
+
+std::string to_text(Dim3 position) {
+  return fmt::format("({}, {}, {})", position.x, position.y, position.z);
+}
+
+const Origin& origin_of(const Run& run, const Op* op) {
+  return run.program.origins[static_cast<std::size_t>(op - run.program.code.data())];
+}
+
+Witness witness_of(const ThreadBlock& block, const Actor& actor) {
+  const Run& run = block.run;
+  const Origin& origin = origin_of(run, actor.op);
+  const Source* source = run.module.tree().source.get();
+  return {position_in(run.launch.grid, actor.block.value_or(block.number)),
+          position_in(run.launch.block, actor.thread),
+          source != nullptr && origin.offset != 0 ? source->position(origin.offset).line : 0,
+          std::string(run.module.file(origin.outermost.file)), origin.outermost.line};
+}
+
+/// "file:line:column: error: ", and after the text the instruction with a caret.
+std::string paragraph(const ThreadBlock& block, const Actor& actor, std::string_view text,
+                      bool is_first) {
+  const Run& run = block.run;
+  const Origin& origin = origin_of(run, actor.op);
+  const Witness witness = witness_of(block, actor);
+  std::string words = fmt::format(
+      fmt::runtime(is_first ? "{0}, in thread {1} of block {2}" : "thread {1} of block {2} {0}"),
+      text, to_text(witness.thread), to_text(witness.block));
+  if (witness.line != 0) words += fmt::format(", at {}:{}", witness.file, witness.line);
+  if (origin.point.line != witness.line || origin.point.file != origin.outermost.file) {
+    words +=
+        fmt::format(" (inlined from {}:{})", run.module.file(origin.point.file), origin.point.line);
+  }
+  if (witness.ptx_line == 0) return words + "\n";
+  const Diagnostic diagnostic{{origin.offset, origin.offset + 1}, words};
+  std::string lines = to_string({&diagnostic, 1}, *run.module.tree().source);
+  const std::string_view severity = ": error: ";
+  if (!is_first)
+    lines.replace(lines.find(severity, run.module.tree().source->name().size()), severity.size(),
+                  ": note: ");
+  return lines.ends_with('\n') ? lines : lines + "\n";
+}
+
+std::string byte_of(std::int64_t offset, std::string_view name, std::uint64_t size) {
+  return fmt::format("byte {} of {}, which has {}", offset, name, size);
+}
+
+}  // namespace
+
+void ThreadBlock::fault(Fault::Kind kind, const Actor& actor, std::string_view text,
+                        std::span<const Actor> others, std::optional<std::uint64_t> address) const {
+  std::string message = paragraph(*this, actor, text, true);
+  for (const Actor& other : others) message += paragraph(*this, other, other.role, false);
+  message.pop_back();
+  Fault found(kind, message);
+  found.address = address;
+  found.witnesses.push_back(witness_of(*this, actor));
+  for (const Actor& other : others) found.witnesses.push_back(witness_of(*this, other));
+  throw Fault(std::move(found));
+}
+
+std::string ThreadBlock::describe(std::uint64_t address) const {
+  const auto offset = static_cast<std::uint32_t>(address);
+  const auto within = [&](const char* space, const Layout& layout) {
+    const Layout::Variable* variable = layout.nearest(offset);
+    return fmt::format("{} address {:#x} ({})", space, offset,
+                       variable != nullptr
+                           ? byte_of(static_cast<std::int32_t>(offset - variable->offset),
+                                     variable->name, variable->size)
+                           : "in no variable");
+  };
+  switch (window_of(address)) {
+    case Window::shared: return within("shared", run.shared);
+    case Window::constant: return within("constant", run.module.constant_layout);
+    case Window::local: return fmt::format("local address {:#x}", offset);
+    case Window::parameter: return byte_of(offset, "the parameters", run.parameters.size());
+    default: break;
+  }
+  const Allocation& allocation = run.module.memory().around(address);
+  const auto distance = static_cast<std::int64_t>(GlobalMemory::offset_of(address));
+  return fmt::format("global address {:#x} ({})", address,
+                     allocation.name.empty() ? "in no buffer"
+                                             : byte_of(distance, allocation.name, allocation.size));
+}
+
+void ThreadBlock::report_deadlock() const {
+  constexpr std::size_t max_places = 8;
+  std::vector<Actor> actors;
+  std::map<const Op*, unsigned> counts;
+  for (const Warp& warp : warps) {
+    for_lanes(warp.living, [&](unsigned lane) {
+      if (counts[&warp.op_of(lane)]++ == 0 && actors.size() < max_places)
+        actors.push_back({warp.thread(lane), &warp.op_of(lane)});
+    });
+  }
+  for (Actor& actor : actors)
+    actor.role = fmt::format("is one of {} that wait here", counts[actor.op]);
+  fault(Fault::Kind::deadlock, actors.at(0),
+        fmt::format("deadlock: each living thread of the block waits for one that will not come, "
+                    "and {} wait here",
+                    counts[actors[0].op]),
+        std::span(actors).subspan(1));
+}
+
+void ThreadBlock::report_step_limit() const {
+  const auto running = std::ranges::find_if(warps, &Warp::can_run);
+  if (running == warps.end()) report_deadlock();
+  const unsigned lane = first_lane(running->living & ~running->gathering & ~running->held);
+  fault(
+      Fault::Kind::step_limit, {running->thread(lane), &run.program.code[running->pcs[lane]]},
+      fmt::format("the step limit of {} was reached; {}", grouped(run.launch.step_limit),
+                  is_waiting()
+                      ? "it may be a deadlock, since the block waits on memory that does not change"
+                      : "raise it, if the kernel does end"));
+}
+
+}  // namespace tessel::ptx::emulator

@@ -1,0 +1,141 @@
+// Each core runs one block after another, in order. If all that it has are waiting on memory, it
+// starts another beside them, so blocks may wait for each other.
+#include "ptx/emulator/run.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "ptx/emulator/block.hpp"
+#include "ptx/signature.hpp"
+#include "support/failure.hpp"
+#include "support/float_environment.hpp"
+
+namespace tessel::ptx::emulator {
+namespace {
+
+/// As many threads as an H100 holds at once.
+constexpr std::size_t max_resident_threads = std::size_t{132} * 2048;
+
+void check_launch(const Program& program, const Launch& launch) {
+  const auto require = [](const char* what, std::uint64_t value, std::uint64_t least,
+                          std::uint64_t most) {
+    if (value >= least && value <= most) return;
+    fail<ArgumentError>({}, "{} is {}, but must be from {} to {}", what, grouped(value), least,
+                        grouped(most));
+  };
+  require("the step limit", launch.step_limit, 1, ~std::uint64_t{0});
+  require("the block's x", launch.block.x, 1, 1024);
+  require("the block's y", launch.block.y, 1, 1024);
+  require("the block's z", launch.block.z, 1, 64);
+  require("the number of threads in a block", launch.block.x * launch.block.y * launch.block.z, 1,
+          1024);
+  require("the grid's x", launch.grid.x, 0, 0x7fffffff);
+  require("the grid's y", launch.grid.y, 0, 0xffff);
+  require("the grid's z", launch.grid.z, 0, 0xffff);
+  require("the number of bytes of shared memory", program.shared.used_bytes() + launch.shared_bytes,
+          0, max_shared_bytes);
+}
+
+class Scheduler {
+ public:
+  explicit Scheduler(Run& run)
+      : run_(run),
+        block_count_(std::uint64_t{run.launch.grid.x} * run.launch.grid.y * run.launch.grid.z) {}
+
+  void run_all() {
+    const unsigned wanted =
+        run_.launch.cores != 0 ? run_.launch.cores : std::thread::hardware_concurrency();
+    cores_ = run_.launch.check
+                 ? 1
+                 : std::max<std::uint64_t>(std::min<std::uint64_t>(wanted, block_count_), 1);
+    {
+      std::vector<std::jthread> helpers;
+      while (helpers.size() + 1 < cores_) helpers.emplace_back([this] { work_or_fail(); });
+      work_or_fail();
+    }
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void work_or_fail() {
+    try {
+      work();
+    } catch (...) {
+      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  void work() {
+    const StandardFloatEnvironment environment;
+    // Those that are running come first.
+    std::vector<std::unique_ptr<ThreadBlock>> blocks;
+    std::size_t running = 0;
+    std::uint64_t steps = 0;
+    for (bool all_wait = true; !has_failed_;) {
+      if (all_wait && running * cores_ * run_.block_size() < max_resident_threads) {
+        // Doubling keeps the work linear if every block waits for the last.
+        for (std::size_t more = running / 2 + 1; more > 0 && start_next(blocks, running); --more)
+          ++running;
+      }
+      if (running == 0) return;
+      all_wait = true;
+      for (std::size_t i = 0; i < running;) {
+        steps += blocks[i]->run_round(run_.launch.step_limit - steps);
+        if (blocks[i]->is_finished()) {
+          std::swap(blocks[i], blocks[--running]);
+          steps = 0;
+          continue;
+        }
+        if (steps == run_.launch.step_limit) blocks[i]->report_step_limit();
+        all_wait = blocks[i++]->is_waiting() && all_wait;
+      }
+      if (all_wait && running > 0 && cores_ > 1) std::this_thread::yield();
+    }
+  }
+
+  bool start_next(std::vector<std::unique_ptr<ThreadBlock>>& blocks, std::size_t position) {
+    const std::uint64_t number = next_block_++;
+    if (number >= block_count_) return false;
+    if (position == blocks.size()) blocks.push_back(std::make_unique<ThreadBlock>(run_));
+    blocks[position]->start(number);
+    return true;
+  }
+
+  Run& run_;
+  std::uint64_t block_count_;
+  std::uint64_t cores_ = 1;
+  std::atomic<std::uint64_t> next_block_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+Dim3 position_in(Dim3 extent, std::uint64_t number) {
+  return {static_cast<std::uint32_t>(number % extent.x),
+          static_cast<std::uint32_t>(number / extent.x % extent.y),
+          static_cast<std::uint32_t>(number / extent.x / extent.y)};
+}
+
+void run_kernel(LoadedModule& module, const Function& kernel, const Launch& launch,
+                std::vector<std::byte> parameters) {
+  const StandardFloatEnvironment environment;
+  const Program& program = module.program(kernel, launch.check);
+  check_launch(program, launch);
+  check_block(kernel, launch.block);
+  for (const Directive& directive : kernel.signature.directives) {
+    if (directive.name == "reqnctapercluster" || directive.name == "explicitcluster") {
+      throw Fault(
+          Fault::Kind::unsupported,
+          fmt::format("the emulator lacks clusters, which .{} asks for", directive.name.view()));
+    }
+  }
+  Run run{module, program, launch, std::move(parameters), program.shared};
+  run.shared.add("dynamic shared memory", launch.shared_bytes, program.dynamic_alignment);
+  for (unsigned i = 0; i < run.block_size(); ++i)
+    run.thread_ids.push_back(position_in(launch.block, i));
+  Scheduler(run).run_all();
+}
+
+}  // namespace tessel::ptx::emulator

@@ -1,0 +1,37 @@
+// One launch of a kernel.
+#pragma once
+
+#include <mutex>
+
+#include "ptx/emulator/checker.hpp"
+#include "ptx/emulator/module.hpp"
+
+namespace tessel::ptx::emulator {
+
+/// The most shared memory in a block, as on an H100.
+inline constexpr std::uint32_t max_shared_bytes = 227 << 10;
+
+/// What the blocks of a launch share.
+struct Run {
+  LoadedModule& module;
+  const Program& program;
+  const Launch& launch;
+  std::vector<std::byte> parameters;
+  Layout shared;
+  std::vector<Dim3> thread_ids = {};
+  /// By the number of its window, for each allocation that a checked launch has touched.
+  std::vector<Shadow> shadows = {};
+  Offers offers = {};
+  std::mutex printing = {};
+
+  unsigned block_size() const { return launch.block.x * launch.block.y * launch.block.z; }
+};
+
+/// The position that has this number, with x running fastest.
+Dim3 position_in(Dim3 extent, std::uint64_t number);
+
+/// Throws a Fault, or an ArgumentError if the launch is not possible.
+void run_kernel(LoadedModule& module, const Function& kernel, const Launch& launch,
+                std::vector<std::byte> parameters);
+
+}  // namespace tessel::ptx::emulator

@@ -1,0 +1,27 @@
+// The arithmetic of a tensor core: one element of a product of matrices.
+#pragma once
+
+#include <span>
+
+#include "ptx/emulator/lanewise.hpp"
+
+namespace tessel::ptx::emulator {
+
+struct ProductForm {
+  Scalar a;
+  Scalar b;
+  Scalar c;
+  Scalar d;
+  Rounding rounding = Rounding::nearest;
+  bool saturates = false;
+  /// For single bits, `.xor` and not `.and`.
+  bool differs = false;
+  /// For `mma.m8n8k4` on f16, which an H100 computes without its tensor cores.
+  bool is_by_quads = false;
+};
+
+/// `start` plus the products of a row of A and a column of B.
+Word multiply_add(const ProductForm& form, std::span<const Word> row, std::span<const Word> column,
+                  Word start);
+
+}  // namespace tessel::ptx::emulator

@@ -1,0 +1,57 @@
+// Tessel's own kernels on the emulator, whose reports name the C++ line.
+#include "support/fixture.hpp"
+
+namespace tessel::test {
+namespace {
+
+std::string line_after(unsigned distance, SourceLocation where = SourceLocation::current()) {
+  return "emulator_test.cpp:" + std::to_string(where.line + distance);
+}
+
+TEST(EmulatorDevice, AMissingBarrierIsARaceBetweenTwoLines) {
+  const std::vector<std::string> texts = {"data race", line_after(6), line_after(8)};
+  const auto kernel = [](Slice<u32> out, bool waits) {
+    Shared<u32> tile(64);
+    const U32 t = thread_id();
+    tile[t] = 0;
+    barrier();
+    tile[t] = t + 1;
+    if (waits) barrier();
+    out[t] = tile[63 - t];
+  };
+  const Device device = Device::open("emulator");
+  const auto out = device.alloc<u32>(64);
+  device.launch(kernel, one_block(64), out, false);
+  expect_error<KernelError>([&] { device.sync(); }, texts);
+  device.launch(kernel, one_block(64), out, true);
+  expect_each(out, [](u32 t) { return 64 - t; });
+}
+
+TEST(EmulatorDevice, SeesWhatOtherDevicesDoNot) {
+  const Device device = Device::open("emulator");
+  const auto out = device.alloc<u32>(3);
+  const auto expect_fault = [&](void (*kernel)(Slice<u32>), const std::vector<std::string>& texts) {
+    device.launch(kernel, Grid{.blocks = {4}, .bounds = Bounds::unchecked}, out);
+    expect_error<KernelError>([&] { out.read(); }, texts);
+  };
+  const std::string line = line_after(1);
+  const auto past_the_end = [](Slice<u32> s) { s[block_id()] = 1; };
+  expect_fault(past_the_end, {line, "out of bounds", "byte 12"});
+  expect_fault([](Slice<u32> s) { s[0] += 1; }, {"data race", "block (1, 0, 0)"});
+  expect_fault([](Slice<u32> s) { s[0] = Shared<u32>(4)[block_id()]; }, {"unwritten"});
+}
+
+TEST(EmulatorDevice, StopsAtTheStepLimitThatIsSet) {
+  setenv("TESSEL_EMULATOR_STEPS", "1000", 1);
+  const Device device = Device::open("emulator");
+  unsetenv("TESSEL_EMULATOR_STEPS");
+  device.launch(
+      [](Slice<u32> s) {
+        While (atomic_load(s[0]) == 0) atomic_add(s[1], 1);
+      },
+      one_block(1), device.alloc<u32>(2));
+  expect_error<KernelError>([&] { device.sync(); }, {"step limit of 1,000"});
+}
+
+}  // namespace
+}  // namespace tessel::test

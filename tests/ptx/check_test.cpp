@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include <tessel/ptx/syntax.hpp>
+
+namespace tessel::ptx {
+namespace {
+
+using testing::HasSubstr;
+
+std::string errors_of(const std::string& text) {
+  const Parsed parsed = parse(text, "a.ptx");
+  EXPECT_EQ(to_string(parsed.errors, *parsed.module.source), "");
+  const Source& source = *parsed.module.source;
+  std::string errors = to_string(check(parsed.module), source);
+  EXPECT_EQ(to_string(check(source), source), errors);
+  return errors;
+}
+
+std::string in_kernel(const std::string& body, const std::string& header = "9.0 .target sm_90") {
+  return errors_of(".version " + header + R"( .address_size 64
+.global .u32 g[4]; .func (.param .b32 out) callee(.param .b64 in);
+.entry k(.param .u32 n) { .reg .b32 r<4>; .reg .b64 d; .reg .f32 f; .reg .pred p; .reg .b16 h;
+)" + body + "\n}");
+}
+
+using Cases = std::initializer_list<std::pair<const char*, const char*>>;
+
+TEST(PtxCheck, AcceptsValidInstructions) {
+  for (const char* body : {
+           "add.f32.rn.ftz f, r0, 1.5;",
+           "ld.global.nc.L2::128B.v2.u8 {h, _}, [g+4];",
+           "mov.b64 {r0, r1}, d; mov.u16 h, %tid.x; mov.u64 d, g[1];",
+           "setp.lt.and.s32 p|_, r0, -1, !p;",
+           "bra later; { .reg .f32 r0; sin.approx.f32 r0, r0; } later: add.s32 r0, r0, 1;",
+           "{ .param .b64 a; .param .b32 b; call.uni (b), callee, (a); }",
+           "call (r0), _optix_get_launch_index_x, ();",
+           "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [d, {r0, r1}], [r2];",
+           "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0, r1}, {r0, r1}, {r2}, {r0, r1};",
+           "tex.2d.v4.f32.f32 {f, f, f, f}|p, [d, {f, f}];",
+           "vmad.s32.s32.u32.sat r0, -r1.h0, r2.b3, r3;",
+           ".reg .b32 many<4000000000>; mov.b32 many3999999999, 0;",
+       }) {
+    EXPECT_EQ(in_kernel(body), "") << body;
+  }
+}
+
+TEST(PtxCheck, SaysWhatIsWrongWithAnInstruction) {
+  for (const auto& [body, message] : Cases{
+           {"frob r0;", "4:1: error: 'frob' is not an instruction"},
+           {"add.s32 r0, r4, 1;", "4:13: error: 'r4' is not declared"},
+           {"add.s32 r0, r1;", "takes 3 operands, but has 2"},
+           {"add.s32 r0, f, 1;", "'f' is a .f32 register, where .s32 is needed"},
+           {"add.s32 1, r0, 1;", "expected a .s32 register"},
+           {"add.ftz.s32 r0, r0, 1;", "cannot have .ftz"},
+           {"fma.f32 f, f, f, f;", "needs .rn, .rz, .rm or .rp"},
+           {"add.u32 r0, %tid.x, 1;", "can only be read by mov or cvt"},
+           {"@r0 ret;", "where .pred is needed"},
+           {"ld.shared.u32 r0, [g];", "'g' is in .global, not in .shared"},
+           {"ld.u32 r0, [d-4];", "a+-4"},
+           {"ld.v4.u32 {r0, r1}, [d];", "a vector of 4"},
+           {"st.param.u32 [n], r0;", "a parameter cannot be written"},
+           {"bar.sync 16;", "16 is not among the allowed values, 0-15"},
+           {"{ inner: } bra inner;", "'inner' is not declared"},
+           {"again: again:", "'again' is already declared"},
+           {".reg .b32 r2;", "'r2' is already declared"},
+           {"call (r0), callee, ();", "the number of arguments is 0, where the function has 1"},
+           {"call d, ();", "must end with a prototype"},
+           {"shfl.up.b32 r0, r0, 1, 0;", "was removed in PTX 6.4 for sm_70 and later"},
+       }) {
+    EXPECT_THAT(in_kernel(body), HasSubstr(message)) << body;
+  }
+}
+
+TEST(PtxCheck, KnowsWhatVersionsAndTargetsHave) {
+  const std::string fence = "tcgen05.fence::before_thread_sync;";
+  EXPECT_EQ(in_kernel(fence, "8.6 .target sm_100a"), "");
+  EXPECT_EQ(in_kernel(fence, "9.3 .target sm_103f"), "");
+  EXPECT_THAT(in_kernel(fence, "9.0 .target sm_100"),
+              HasSubstr("needs one of the targets sm_100f"));
+  EXPECT_THAT(in_kernel(fence, "8.5 .target sm_90a"), HasSubstr("needs .version 8.6"));
+  EXPECT_THAT(in_kernel("elect.sync _|p, 1;", "8.0 .target sm_89"),
+              HasSubstr("needs .target sm_90"));
+  EXPECT_THAT(in_kernel("", "7.0 .target sm_90"), HasSubstr("sm_90 needs .version 7.8"));
+  EXPECT_THAT(in_kernel("", "9.9 .target sm_90"), HasSubstr("the newest is 9.4"));
+  EXPECT_EQ(
+      errors_of(".version 1.4 .target sm_10, map_f64_to_f32 .tex .u32 t; .reg .f64 x;"
+                ".entry k { .param .u32 n; .reg .f32 f; mad.f32 f, f, f, f; add.f64 x, x, x; }"),
+      "");
+}
+
+TEST(PtxCheck, SaysWhatIsWrongWithADeclaration) {
+  EXPECT_THAT(errors_of(""), HasSubstr("1:1: error: a module must begin with .version"));
+  for (const auto& [text, message] : Cases{
+           {".global .align 3 .b8 a;", "a power of two"},
+           {".global .b8 a[];", "needs a size"},
+           {".global .u32 a[1] = {1, 2};", "2 values for 1"},
+           {".global .u32 a = 1/0;", "a constant that can be worked out"},
+           {".global .u64 a = b;", "'b' is not declared"},
+           {".shared .u32 a = 1;", "has an initialiser"},
+           {".global .samplerref s;", "texmode_independent"},
+           {".func f() {} .func f() {}", "already defined"},
+           {".func f(); .func f(.reg .b32 a) {}", "differs from its earlier declaration"},
+           {".func f() .maxntid 1 {}", "is not for a .func"},
+           {".entry k(.reg .b32 a) {}", "must be in .param"},
+           {"ret;", "must stand in a function"},
+       }) {
+    EXPECT_THAT(errors_of(std::string(".version 9.0 .target sm_90 ") + text), HasSubstr(message))
+        << text;
+  }
+}
+
+TEST(PtxCheck, ReportsSeveralErrors) {
+  EXPECT_THAT(in_kernel("add.s32 x, 1, 1;\nret;\nbra y;"),
+              testing::AllOf(HasSubstr("a.ptx:4:9:"), HasSubstr("a.ptx:6:5:")));
+}
+
+}  // namespace
+}  // namespace tessel::ptx

@@ -1,0 +1,168 @@
+// What the emulator reports, and that it is silent on the nearest correct kernel.
+#include "ptx/emulator/kernels.hpp"
+
+namespace tessel::test {
+namespace {
+
+using testing::Each;
+
+TEST(Faults, BoundsAndAlignmentAreAlwaysChecked) {
+  const auto unchecked = [](std::string body) {
+    return Snippet{std::move(body), 32, 1, ".const .u32 one;", false};
+  };
+  const ptx::Fault fault =
+      unchecked("st.u32 [own+4], 1;")
+          .fault(Kind::out_of_bounds,
+                 {"k.ptx:10:", "byte 128 of argument 1, which has 128", "thread (31, 0, 0)"});
+  EXPECT_EQ(fault.witnesses.at(0).ptx_line, 10);
+  unchecked("ld.global.u32 r1, [own+-4];").fault(Kind::out_of_bounds, {"byte -4"});
+  unchecked("ld.shared.u32 r1, [mine+4000];").fault(Kind::out_of_bounds, {"byte 4096 of tile"});
+  unchecked("ld.const.u32 r1, [one+4];").fault(Kind::out_of_bounds, {"byte 4 of one"});
+  unchecked(".local .u32 slot; st.local.u32 [slot+4], 1;").fault(Kind::out_of_bounds, {"local"});
+  unchecked("ld.param.u32 r1, [base+8];").fault(Kind::out_of_bounds, {"the parameters"});
+  unchecked("mov.u64 a0, 0; ld.u32 r1, [a0];").fault(Kind::out_of_bounds, {"in no buffer"});
+  unchecked("cvta.shared.u64 a0, tile; ld.global.u32 r1, [a0];")
+      .fault(Kind::out_of_bounds, {"for global memory"});
+  unchecked("cvta.const.u64 a0, one; st.u32 [a0], 1;").fault(Kind::out_of_bounds, {"read-only"});
+  unchecked("ld.v2.u32 {r1, r2}, [own];").fault(Kind::misaligned, {"8 bytes", "thread (1, 0, 0)"});
+  unchecked("atom.shared.add.u32 r1, [mine+2], 1;").fault(Kind::misaligned);
+}
+
+TEST(Faults, ADeadlockNamesWhereThreadsWait) {
+  const Snippet kernel{"setp.lt.u32 p0, tid, 32; @p0 bar.sync 1;\n@!p0 bar.sync 2;", 96, 1, "",
+                       false};
+  const ptx::Fault fault = kernel.fault(Kind::deadlock, {"32 wait here", "one of 64"});
+  EXPECT_EQ(fault.witnesses.at(1).ptx_line, 11);
+  Snippet{"setp.lt.u32 p0, tid, 9; @p0 bar.warp.sync -1; bar.sync 0;"}.fault(Kind::deadlock);
+  Snippet{"bar.warp.sync 1;"}.fault(Kind::illegal_operand, {"0x00000001"});
+}
+
+TEST(Faults, ARaceNamesBothSides) {
+  const Snippet kernel{
+      ".loc 1 20 1\nst.shared.u32 [mine], tid;\n.loc 1 31 1\n.loc 2 7 1, function_name name, "
+      "inlined_at 1 31 1\nld.shared.u32 r1, [tile];",
+      64, 1, R"(.file 1 "sum.cu" .file 2 "helper.h" .section .debug_str { name: .b8 0 })"};
+  const ptx::Fault fault =
+      kernel.fault(Kind::race, {"byte 0 of tile", "k.ptx:14:", "sum.cu:31", "helper.h:7",
+                                "k.ptx:11:", "sum.cu:20", "earlier write"});
+  ASSERT_EQ(fault.witnesses.size(), 2);
+  EXPECT_NE(fault.witnesses[0].thread, fault.witnesses[1].thread);
+  EXPECT_EQ(fault.witnesses[1].line, 20);
+}
+
+/// `ordering` makes the kernel right, and each of `wrong` in its place leaves a race.
+void expect_needs(const std::string& before, const std::string& ordering,
+                  std::initializer_list<std::string> wrong, const std::string& after,
+                  unsigned threads, unsigned blocks = 1) {
+  EXPECT_NO_THROW((Snippet{before + ordering + after, threads, blocks, "", true, 1024}.run()))
+      << ordering;
+  for (const std::string& other : wrong)
+    Snippet{before + other + after, threads, blocks, "", true, 1024}.fault(Kind::race);
+}
+
+TEST(Faults, ThreadsOfABlockNeedBarriers) {
+  const std::string write = "st.shared.u32 [mine], tid;";
+  expect_needs(write, "bar.warp.sync -1;", {"", "membar.gl;"}, "ld.shared.u32 r1, [tile];", 32);
+  expect_needs(write, "bar.sync 0;", {"bar.warp.sync -1;", "bar.sync 1, 32;"},
+               "ld.shared.u32 r1, [tile];", 64);
+  expect_needs(write + "bar.sync 0; ld.shared.u32 r1, [tile+4];", "bar.sync 0;", {""},
+               "st.shared.u32 [mine], 99;", 64);
+  expect_needs("st.u32 [own], 7; bar.sync 0; ld.u32 r1, [out+252]; add.u32 r1, r1, 1;",
+               "bar.sync 0;", {"bar.warp.sync -1;"}, "st.u32 [own], r1;", 64);
+}
+
+TEST(Faults, BlocksRaceWithEachOther) {
+  Snippet{"st.u32 [out], bid;", 1, 2}.fault(Kind::race, {"block (1, 0, 0)", "block (0, 0, 0)"});
+  Snippet{"ld.u32 r1, [out+4]; st.u32 [own], 5;", 1, 3}.fault(Kind::race, {"earlier read"});
+  expect_needs(
+      "", "atom.add.u32 r1, [out], 1;",
+      {"atom.cta.add.u32 r1, [out], 1;", "ld.u32 r1, [out]; add.u32 r1, r1, 1; st.u32 [out], r1;"},
+      "", 1, 2);
+  const std::string clears =
+      "or.b32 r1, tid, bid; setp.eq.u32 p0, r1, 0; @p0 st.u32 [out], 0; bar.sync 0; red.add.u32 "
+      "[out], 1;";
+  EXPECT_EQ((Snippet{clears, 64}.run()[0]), 64);
+  Snippet{clears, 64, 2}.fault(Kind::race, {"earlier write"});
+}
+
+TEST(Faults, AMessageNeedsAReleaseAndAnAcquire) {
+  const auto kernel = [](const std::string& signal, const std::string& wait) {
+    return Snippet{
+        "setp.eq.u32 p1, tid, 0; setp.eq.u32 p0, bid, 0; @p0 bra receive;"
+        "st.u32 [own], 5; bar.sync 0; @!p1 ret;" +
+            signal + "ret; receive: @!p1 bra read; again:" + wait +
+            "setp.eq.u32 p2, r1, 0; @p2 bra again;"
+            "read: bar.sync 0; ld.u32 r2, [own+256]; @!p1 st.u32 [own], r2;",
+        64, 2};
+  };
+  const std::string release = "st.release.gpu.u32 [out], 1;";
+  const std::string acquire = "ld.acquire.gpu.u32 r1, [out];";
+  EXPECT_EQ(kernel(release, acquire).run()[9], 5);
+  EXPECT_EQ(kernel("membar.gl; st.volatile.u32 [out], 1;", "ld.volatile.u32 r1, [out]; membar.gl;")
+                .run()[9],
+            5);
+  EXPECT_EQ(kernel("membar.gl; red.add.u32 [out], 1;", "atom.add.u32 r1, [out], 0;").run()[9], 5);
+  kernel("st.relaxed.gpu.u32 [out], 1;", acquire).fault(Kind::race);
+  kernel("membar.cta; st.relaxed.gpu.u32 [out], 1;", acquire).fault(Kind::race);
+  kernel(release, "ld.relaxed.gpu.u32 r1, [out];").fault(Kind::race);
+  kernel(release, "ld.relaxed.gpu.u32 r1, [out]; membar.cta;").fault(Kind::race);
+}
+
+TEST(Faults, NeighbouringBytesAndEqualValuesDoNotRace) {
+  EXPECT_THAT((Snippet{"cvt.u64.u32 a0, tid; add.u64 a0, a0, out; st.u8 [a0], 1; ld.u8 r1, [a0];",
+                       64, 1, "", true, 16}
+                   .run()),
+              Each(0x01010101));
+  EXPECT_EQ((Snippet{"st.u32 [out], 3; ld.u32 r1, [out];", 64, 2}.run()[0]), 3);
+  Snippet{"cvt.u64.u32 a0, tid; add.u64 a0, a0, out; st.u8 [a0], 1; ld.u32 r1, [out];", 2}.fault(
+      Kind::race);
+}
+
+TEST(Faults, UnwrittenMemoryIsNotRead) {
+  Snippet{"st.shared.u32 [mine], 1; bar.sync 0; ld.shared.u32 r1, [mine+4]; st.u32 [own], r1;"}
+      .fault(Kind::unwritten_read, {"byte 128 of tile", "thread (31, 0, 0)"});
+  Snippet{"setp.eq.u32 p0, bid, 0; @p0 st.shared.u32 [mine], 1; red.shared.add.u32 [mine], 1;", 32,
+          2}
+      .fault(Kind::unwritten_read, {"block (1, 0, 0)"});
+  Snippet{
+      ".local .u32 pair[2]; st.local.u32 [pair], 1; ld.local.u32 r1, [pair+4]; st.u32 [own], r1;"}
+      .fault(Kind::unwritten_read, {"local"});
+}
+
+TEST(Faults, AnUnwrittenValueIsReportedOnceItMatters) {
+  const std::string read =
+      "ld.shared.u32 r1, [mine]; setp.lt.u32 p0, r1, 5; setp.gt.u32 p1, tid, 99;\n";
+  const std::string dropped =
+      "and.pred p2, p0, p1; selp.u32 r2, r1, 7, p2; st.u32 [own], r2; st.shared.u32 [mine], r1;";
+  EXPECT_THAT(Snippet{read + dropped}.run(), Each(7));
+  for (const char* use : {"@p0 ret;", "or.pred p2, p0, p1; @p2 ret;",
+                          "and.pred p2, p0, p0; @p2 ret;", "add.u32 r2, r1, 1; st.u32 [own], r2;",
+                          "and.b32 r2, r1, 0; add.u32 r2, r2, mine; st.shared.u32 [r2], 1;",
+                          "shfl.sync.idx.b32 r2, r1, 0, 31, -1;"}) {
+    Snippet{read + use}.fault(Kind::unwritten_read, {"k.ptx:10", "k.ptx:11", "uses the value"});
+  }
+  Snippet{read + dropped + "ld.shared.u32 r3, [mine]; st.u32 [own], r3;"}.fault(
+      Kind::unwritten_read);
+  Snippet{"ld.shared.u32 r1, [mine];"}.fault(Kind::unwritten_read);
+}
+
+TEST(Faults, AllLivingThreadsReachABarrier) {
+  Snippet{"setp.lt.u32 p0, tid, 32; @p0 bar.sync 0;\n@!p0 bar.sync 0;", 64}.fault(
+      Kind::divergent_barrier, {"k.ptx:10", "k.ptx:11"});
+  Snippet{"setp.ge.u32 p0, tid, 9; @p0 bra past; bar.sync 0;\npast: st.u32 [own], 1;", 64}.fault(
+      Kind::divergent_barrier, {"went past it"});
+  EXPECT_THAT(
+      (Snippet{
+          "st.u32 [own], 1; setp.ge.u32 p0, tid, 9; @p0 bra end; bar.sync 0; st.u32 [own], 1; end:",
+          64}
+           .run()),
+      Each(1));
+  EXPECT_THAT(
+      (Snippet{"setp.lt.u32 p0, tid, 9; @p0 barrier.sync 0; @!p0 barrier.sync 0; st.u32 [own], 1;",
+               64}
+           .run()),
+      Each(1));
+}
+
+}  // namespace
+}  // namespace tessel::test
