@@ -41,7 +41,8 @@ std::vector<Measurement> chosen_cases(const Suite& suite, const Options& options
     if (found == suite.cases.end()) {
       std::string known;
       for (const Measurement& item : suite.cases) known += " " + item.name;
-      throw CLI::ValidationError("--case", name + " is not in the suite, which has" + known);
+      throw CLI::ValidationError("--case",
+                                 fmt::format("{} is not in the suite, which has{}", name, known));
     }
     chosen.push_back(*found);
   }

@@ -47,9 +47,12 @@ TEST(Cpu, CapsItsThreads) {
 
 TEST(Cpu, NamesASettingThatItCannotFollow) {
   const std::pair<const char*, const char*> settings[] = {
-      {"TESSEL_CPU_ISA", "sse2"},           {"TESSEL_CPU_ISA", "avx2,avx512"},
-      {"TESSEL_CPU_THREADS", "0"},          {"TESSEL_CPU_THREADS", "-1"},
-      {"TESSEL_CPU_THREADS", "2.5"},        {"TESSEL_CPU_THREADS", "all"},
+      {"TESSEL_CPU_ISA", "sse2"},
+      {"TESSEL_CPU_ISA", "avx2,avx512"},
+      {"TESSEL_CPU_THREADS", "0"},
+      {"TESSEL_CPU_THREADS", "-1"},
+      {"TESSEL_CPU_THREADS", "2.5"},
+      {"TESSEL_CPU_THREADS", "all"},
       {"TESSEL_CPU_THREADS", "99999999999999999999"}};
   for (const auto& setting : settings) {
     expect_error<ArgumentError>([&] { open_with(setting.first, setting.second); },
