@@ -8,13 +8,21 @@ namespace {
 using namespace reference;
 
 /// The same text serves for the host, where the names are the standard library's.
-#define TESSEL_EXACT_FUNCTIONS(X)                                                                 \
-  X(fabs(a))                                                                                      \
-  X(abs(a))                                                                                       \
-  X(floor(a))                                                                                     \
-  X(ceil(a)) X(trunc(a)) X(rint(a)) X(nearbyint(a)) X(round(a)) X(sqrt(a)) X(fma(a, b, a))        \
-      X(fdim(a, b)) X(fmin(a, b) + 0) X(fmax(a, b) + 0) X(copysign(a, b)) X(isnan(a)) X(isinf(a)) \
-          X(isfinite(a)) X(isnormal(a)) X(signbit(a))
+#define TESSEL_EXACT_FUNCTIONS(X) \
+  X(fabs(a))                      \
+  X(abs(a))                       \
+  X(floor(a))                     \
+  X(ceil(a))                      \
+  X(trunc(a))                     \
+  X(rint(a))                      \
+  X(nearbyint(a))                 \
+  X(round(a))                     \
+  X(sqrt(a))                      \
+  X(fma(a, b, a))                 \
+  X(fdim(a, b))                   \
+  X(fmin(a, b) + 0)               \
+  X(fmax(a, b) + 0)               \
+  X(copysign(a, b)) X(isnan(a)) X(isinf(a)) X(isfinite(a)) X(isnormal(a)) X(signbit(a))
 
 template <class T>
 void expect_exact_functions(const Device& device) {
