@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(tessel
   VERSION 0.1.0
-  DESCRIPTION "Compute kernels written once in C++20, compiled at run time for CPU SIMD and CUDA"
+  DESCRIPTION "Compute kernels written once in C++20, compiled at run time for CPUs and GPUs"
   LANGUAGES CXX)
 
 option(TESSEL_CPU "Build the CPU device (needs LLVM 19 and oneTBB)" ON)
 option(TESSEL_CUDA "Build the CUDA and emulator devices (they need no toolkit)" ON)
+option(TESSEL_VULKAN "Build the Vulkan device (needs the Vulkan and SPIR-V headers)" ON)
 option(TESSEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TESSEL_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TESSEL_BENCHMARKS "Build tessel-bench" ${PROJECT_IS_TOP_LEVEL})

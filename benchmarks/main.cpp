@@ -59,7 +59,7 @@ const std::map<std::string, Isa>& instruction_sets() {
 void print_code(const Suite& suite, const Options& options, const Device& device) {
   const Isa isa = instruction_sets().at(options.isa);
   const std::map<std::string, std::pair<Target, bool>> forms = {
-      {"ir", {Target::ir(), machine_of(device.name()) == Machine::gpu}},
+      {"ir", {Target::ir(), machine_of(device) == Machine::gpu}},
       {"gpu-ir", {Target::ir(), true}},
       {"llvm", {Target::llvm(isa), false}},
       {"asm", {Target::assembly(isa), false}},

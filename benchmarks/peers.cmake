@@ -7,6 +7,7 @@ if(TESSEL_CPU)
   find_package(OpenMP QUIET)
   find_package(OpenCL QUIET)
   find_path(TESSEL_OPENCL_HPP_DIR CL/opencl.hpp)
+  find_package(Vulkan QUIET COMPONENTS glslangValidator)
   set(conda ${PROJECT_SOURCE_DIR}/.cache/conda)
   find_program(TESSEL_ISPC ispc HINTS ${conda}/bin)
   # Debian's Highway has no dot products of bytes. This header came with version 1.2.
@@ -75,4 +76,19 @@ if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     VERBATIM)
   target_sources(tessel-bench PRIVATE nvcc_kernels.o)
   target_link_libraries(tessel-bench PRIVATE CUDA::cudart_static)
+endif()
+
+if(Vulkan_FOUND AND Vulkan_glslangValidator_FOUND)
+  set(with_GLSL ON)
+  foreach(kernel saxpy reduction matmul)
+    add_custom_command(OUTPUT glsl_${kernel}.h
+      COMMAND Vulkan::glslangValidator --quiet --target-env vulkan1.2 -DKERNEL_${kernel}
+        -I${CMAKE_CURRENT_SOURCE_DIR} --vn glsl_${kernel} -o glsl_${kernel}.h ${peers}/kernels.comp
+      DEPENDS ${peers}/kernels.comp ${constants}
+      VERBATIM)
+    target_sources(tessel-bench PRIVATE glsl_${kernel}.h)
+  endforeach()
+  target_sources(tessel-bench PRIVATE ${peers}/glsl.cpp)
+  target_include_directories(tessel-bench SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(tessel-bench PRIVATE Vulkan::Vulkan)
 endif()

@@ -42,13 +42,20 @@ std::string output_of(std::vector<std::string> command) {
   return output;
 }
 
-// The peak that getrusage gives includes that of the parent process.
-double peak_resident_bytes() {
+namespace {
+
+double status_bytes(const std::string& key) {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word;) {
-    if (double kibibytes = 0; word == "VmHWM:" && status >> kibibytes) return 1024 * kibibytes;
+    if (double kibibytes = 0; word == key && status >> kibibytes) return 1024 * kibibytes;
   }
-  throw std::runtime_error("/proc/self/status does not give VmHWM");
+  throw std::runtime_error("/proc/self/status does not give " + key);
 }
+
+}  // namespace
+
+// The peak that getrusage gives includes that of the parent process.
+double peak_resident_bytes() { return status_bytes("VmHWM:"); }
+double resident_bytes() { return status_bytes("VmRSS:"); }
 
 }  // namespace bench

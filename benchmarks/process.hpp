@@ -12,6 +12,7 @@ std::string output_of(std::vector<std::string> command);
 
 /// The most memory that this process has had resident.
 double peak_resident_bytes();
+double resident_bytes();
 
 /// How often any thread has called any form of `operator new`.
 std::size_t allocation_count();

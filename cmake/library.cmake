@@ -33,6 +33,8 @@ target_compile_definitions(tessel-internals INTERFACE
   TESSEL_VERSION="${PROJECT_VERSION}"
   TESSEL_WITH_CPU=$<BOOL:${TESSEL_CPU}>
   TESSEL_WITH_CUDA=$<BOOL:${TESSEL_CUDA}>)
+set_property(SOURCE src/api/open.cpp src/api/emit.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  TESSEL_WITH_VULKAN=$<BOOL:${TESSEL_VULKAN}>)
 
 # No public header shows a dependency, so a user needs only these files, and only to link.
 set(tessel_link_libraries -pthread -ldl)
@@ -50,6 +52,21 @@ function(tessel_depend name header library package)
   return(PROPAGATE tessel_link_libraries)
 endfunction()
 
+# Finds a header of something that is opened at run time, if at all.
+function(tessel_include name header package)
+  find_path(TESSEL_${name}_INCLUDE_DIR ${header})
+  if(NOT TESSEL_${name}_INCLUDE_DIR)
+    message(FATAL_ERROR "${header} is missing: install ${package} (`make build` does), or add the "
+                        "place where it is installed to CMAKE_PREFIX_PATH")
+  endif()
+  target_include_directories(tessel-internals SYSTEM INTERFACE ${TESSEL_${name}_INCLUDE_DIR})
+endfunction()
+
+tessel_include(JSON nlohmann/json.hpp nlohmann-json3-dev)
+if(TESSEL_VULKAN)
+  tessel_include(VULKAN vulkan/vulkan_core.h libvulkan-dev)
+  tessel_include(SPIRV spirv/unified1/spirv.hpp11 spirv-headers)
+endif()
 if(TESSEL_STATIC_DEPENDENCIES)
   # Debian has no static fmt, so it is compiled in.
   find_package(fmt REQUIRED)

@@ -1,7 +1,9 @@
-# What Debian 12 lacks, or has too old: the benchmarks' peers.
+# What Debian 12 lacks, or has too old: WebGPU, the software Vulkan device under it, and the
+# benchmarks' peers.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - ispc
   - libhwy >=1.3
+  - wgpu-native 27.*

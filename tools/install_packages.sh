@@ -6,9 +6,11 @@ packages_of() {
   case $1 in
     build)
       echo g++ make cmake ninja-build pkgconf llvm-19-dev libtbb-dev libfmt-dev libxxhash-dev \
-        libcli11-dev nlohmann-json3-dev libstb-dev libexif-dev ;;
-    test) echo libgtest-dev libgmock-dev python3 python3-pil ;;
-    peers) echo pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers ;;
+        libcli11-dev nlohmann-json3-dev libstb-dev libexif-dev libvulkan-dev spirv-headers ;;
+    test)
+      echo libgtest-dev libgmock-dev python3 python3-pil mesa-vulkan-drivers \
+        vulkan-validationlayers spirv-tools ;;
+    peers) echo pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers glslang-tools ;;
     clang) echo clang-19 ;;
     format) echo clang-format-19 ;;
     lint) echo clang-tidy-19 python3 ;;

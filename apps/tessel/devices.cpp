@@ -26,7 +26,12 @@ Json to_json(const tessel::DeviceInfo& device) {
             {"float64", features.float64},
             {"forward_progress", features.forward_progress},
             {"simd_bytes", features.simd_bytes},
-            {"mapped_memory", features.mapped_memory}}}};
+            {"mapped_memory", features.mapped_memory},
+            {"max_buffer_bytes", std::min(features.max_buffer_bytes, features.memory_bytes)},
+            {"max_buffers", features.max_buffers},
+            {"max_loop_iterations", features.max_loop_iterations},
+            {"atomics64", features.atomics64},
+            {"subnormals", features.subnormals}}}};
 }
 
 void print_json(const std::vector<tessel::DeviceInfo>& devices) {
@@ -43,6 +48,20 @@ void print_text(const std::vector<tessel::DeviceInfo>& devices) {
               << (features.memory_bytes >> 20) << " MiB of memory; a block has up to "
               << features.max_block_threads << " threads and " << (features.max_shared_bytes >> 10)
               << " KiB shared\n";
+    const tessel::Features all;
+    if (features.max_buffer_bytes < features.memory_bytes) {
+      std::cout << "  a buffer has up to " << (features.max_buffer_bytes >> 20) << " MiB\n";
+    }
+    if (features.max_buffers != all.max_buffers) {
+      std::cout << "  a kernel uses up to " << features.max_buffers << " buffers\n";
+    }
+    if (features.max_loop_iterations != all.max_loop_iterations) {
+      std::cout << "  a warp's loops run up to " << features.max_loop_iterations
+                << " iterations in all\n";
+    }
+    if (!features.float64) std::cout << "  no F64\n";
+    if (!features.atomics64) std::cout << "  no 64-bit atomics\n";
+    if (!features.subnormals) std::cout << "  subnormal numbers may become zero\n";
   }
 }
 

@@ -43,11 +43,13 @@ void long_kernel(Slice<const float> in, Slice<float> out, U32 count, unsigned op
 
 void probe_first_launch(const std::string& device_name) {
   setenv("CUDA_CACHE_DISABLE", "1", 1);
+  setenv("__GL_SHADER_DISK_CACHE", "0", 1);
+  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   std::optional<Device> device;
   const double opening = seconds_of([&] { device = Device::open(device_name); });
   const Buffer<float> in = device->upload(std::vector<float>(first_launch_values, 1));
   const Buffer<float> out = device->alloc_uninitialized<float>(first_launch_values);
-  const unsigned run = (machine_of(device_name) == Machine::cpu ? cpu_tiles : gpu_tiles).run;
+  const unsigned run = (machine_of(*device) == Machine::cpu ? cpu_tiles : gpu_tiles).run;
   const double launching = seconds_of([&] {
     device->launch(gelu, Grid::cover(first_launch_values / run), in, out, run);
     device->sync();
@@ -107,9 +109,11 @@ void run_probe(const std::string& probe, const std::string& argument) {
 }
 
 Row measure_cached_launch(const Device& device) {
+  if (machine_of(device) == Machine::software)
+    throw Unavailable("a software driver has no peer for it");
   // Each side does what its peer does: a GPU queues one warp, and a CPU gives every core a block
   // and waits for them.
-  const bool on_gpu = machine_of(device.name()) == Machine::gpu;
+  const bool on_gpu = machine_of(device) == Machine::gpu;
   const unsigned blocks = on_gpu ? 1 : device.features().processor_count;
   const unsigned threads = device.features().warp_size;
   const auto out = device.alloc<std::uint32_t>(blocks * threads);
@@ -140,10 +144,32 @@ Row measure_cached_launch(const Device& device) {
   return row;
 }
 
+Row measure_many_launches(const Device& device) {
+  const auto job_on = [](const Device& on) {
+    const auto out = on.alloc<std::uint32_t>(on.features().warp_size);
+    return Job{[=] {
+      for (int i = 0; i < 1000; ++i) on.launch(store_ids, Grid{.threads = {out.size()}}, out);
+      on.sync();
+    }};
+  };
+  Row row{.name = "many-launches"};
+  std::vector<Job> jobs = {job_on(device)};
+  if (is_graphics(device) && machine_of(device) == Machine::gpu) {
+    unless_unavailable("CUDA in many-launches", [&] { jobs.push_back(job_on(cuda_device())); });
+  }
+  const std::vector<double> seconds = time_interleaved(jobs);
+  row.seconds = seconds[0];
+  if (seconds.size() > 1) row.peers.push_back({"Tessel on CUDA", seconds[1]});
+  const double before = resident_bytes();
+  for (int thousands = 0; thousands < 100; ++thousands) jobs[0].launch();
+  row.details.push_back({"bytes_grown_in_100000_launches", resident_bytes() - before});
+  return row;
+}
+
 Row measure_first_launch(const Device& device) {
   Samples own("first-launch", device.name());
   Samples pocl("pocl-first-launch", device.name());
-  bool with_pocl = machine_of(device.name()) == Machine::cpu;
+  bool with_pocl = machine_of(device) == Machine::cpu;
   for (int round = 0; round < process_rounds; ++round) {
     own.take();
     with_pocl = with_pocl && pocl.take();

@@ -18,18 +18,19 @@ namespace {
 struct Sizes {
   unsigned cpu;
   unsigned gpu;
+  unsigned software;
 };
 constexpr std::array<Sizes, case_names.size()> sizes = {{
-    {1U << 24, 1U << 28},  // saxpy
-    {1U << 24, 1U << 28},  // gelu
-    {1U << 22, 1U << 26},  // black-scholes
-    {1024, 8192},          // mandelbrot
-    {8192, 131072},        // n-body
-    {4096, 16384},         // stencil
-    {1U << 25, 1U << 28},  // reduction
-    {1U << 24, 1U << 28},  // histogram
-    {4096, 16384},         // transpose
-    {1024, 4096},          // matmul
+    {1U << 24, 1U << 28, 1U << 24},  // saxpy
+    {1U << 24, 1U << 28, 1U << 22},  // gelu
+    {1U << 22, 1U << 26, 1U << 20},  // black-scholes
+    {1024, 8192, 1024},              // mandelbrot
+    {8192, 131072, 2048},            // n-body
+    {4096, 16384, 4096},             // stencil
+    {1U << 25, 1U << 28, 1U << 24},  // reduction
+    {1U << 24, 1U << 28, 1U << 22},  // histogram
+    {4096, 16384, 4096},             // transpose
+    {1024, 4096, 512},               // matmul
 }};
 
 // Adds an input of values from `low` up to, but never reaching, `high`.
@@ -164,7 +165,8 @@ void matmul(Problem& problem, std::size_t n) {
 
 Shape shape_of(Case id, Machine machine) {
   const Sizes& size = sizes[static_cast<std::size_t>(id)];
-  const std::size_t n = machine == Machine::cpu ? size.cpu : size.gpu;
+  const std::size_t n =
+      std::array{size.cpu, size.gpu, size.software}.at(static_cast<std::size_t>(machine));
   const auto shape = [&](std::array<std::size_t, 3> inputs, std::size_t outputs) {
     return Shape{id, machine, static_cast<unsigned>(n), inputs, outputs};
   };

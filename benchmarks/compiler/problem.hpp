@@ -34,7 +34,11 @@ inline constexpr std::array<std::string_view, 10> case_names = {
     "stencil", "reduction", "histogram",     "transpose",  "matmul"};
 
 /// The kind of device, which decides the sizes, the tiles and the peers.
-enum class Machine : std::uint8_t { cpu, gpu };
+enum class Machine : std::uint8_t {
+  cpu,
+  gpu,
+  software,  ///< a graphics driver that runs a GPU's tiles on the CPU
+};
 
 /// The results of a case: floats or unsigned integers, as their bits.
 using Words = std::vector<std::uint32_t>;

@@ -11,8 +11,11 @@
 
 namespace bench {
 
-/// The kind of a device, from its name.
-Machine machine_of(std::string_view device_name);
+Machine machine_of(const tessel::Device& device);
+/// Whether it is reached through Vulkan or WebGPU.
+bool is_graphics(const tessel::Device& device);
+/// Tessel's own CUDA device, the peer of a graphics API on a GPU. Throws `Unavailable` without one.
+const tessel::Device& cuda_device();
 
 /// Makes the CUDA peers run on the same GPU as `device`. Throws `Unavailable` if they cannot.
 void share_gpu_with_peers(const tessel::Device& device);
@@ -22,6 +25,8 @@ Row measure_kernel(const tessel::Device& device, Case id);
 
 /// A launch of a compiled kernel that does next to nothing.
 Row measure_cached_launch(const tessel::Device& device);
+/// A thousand such launches and a wait for them, and the memory that 100,000 leave behind.
+Row measure_many_launches(const tessel::Device& device);
 /// Compiling GELU and running it once, in a fresh process with the driver's cache off.
 Row measure_first_launch(const tessel::Device& device);
 /// Tracing and optimising 100,000 operations, against 10,000.

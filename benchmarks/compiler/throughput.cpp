@@ -13,14 +13,31 @@ using tessel::Bounds;
 
 struct Peer {
   std::string_view name;
+  /// The devices beside which it runs.
+  std::string_view kind;
   Machine machine;
   Contender (*set_up)(const Problem&);
 };
 
-constexpr std::array<Peer, 4> peers = {{{"ISPC", Machine::cpu, ispc_contender},
-                                        {"PoCL", Machine::cpu, pocl_contender},
-                                        {"g++ OpenMP", Machine::cpu, openmp_contender},
-                                        {"nvcc", Machine::gpu, nvcc_contender}}};
+Buffers loaded(const tessel::Device& device, const Problem& problem) {
+  Buffers buffers = allocate(device, problem);
+  for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
+    buffers.inputs[i].write(problem.inputs[i].values());
+  }
+  return buffers;
+}
+
+Contender cuda_contender(const Problem& problem) {
+  return tessel_contender(cuda_device(), problem, loaded(cuda_device(), problem), Bounds::checked);
+}
+
+constexpr Peer peers[] = {{"ISPC", "cpu", Machine::cpu, ispc_contender},
+                          {"PoCL", "cpu", Machine::cpu, pocl_contender},
+                          {"g++ OpenMP", "cpu", Machine::cpu, openmp_contender},
+                          {"nvcc", "cuda", Machine::gpu, nvcc_contender},
+                          {"Tessel on CUDA", "vulkan", Machine::gpu, cuda_contender},
+                          {"Tessel on CUDA", "webgpu", Machine::gpu, cuda_contender},
+                          {"GLSL", "vulkan", Machine::software, glsl_contender}};
 
 double bytes_moved(const Shape& shape) {
   std::size_t words = shape.outputs;
@@ -30,8 +47,23 @@ double bytes_moved(const Shape& shape) {
 
 }  // namespace
 
-Machine machine_of(std::string_view device_name) {
-  return device_name.starts_with("cuda") ? Machine::gpu : Machine::cpu;
+bool is_graphics(const tessel::Device& device) {
+  return device.name().starts_with("vulkan") || device.name().starts_with("webgpu");
+}
+
+Machine machine_of(const tessel::Device& device) {
+  if (device.description().find("llvmpipe") != std::string::npos) return Machine::software;
+  return device.name().starts_with("cuda") || is_graphics(device) ? Machine::gpu : Machine::cpu;
+}
+
+const tessel::Device& cuda_device() {
+  try {
+    // Never destroyed: the driver may be gone by the time that static objects are.
+    static const auto* const device = new tessel::Device(tessel::Device::open("cuda"));
+    return *device;
+  } catch (const tessel::DeviceError& error) {
+    throw Unavailable(error.what());
+  }
 }
 
 void share_gpu_with_peers(const tessel::Device& device) {
@@ -40,7 +72,7 @@ void share_gpu_with_peers(const tessel::Device& device) {
 }
 
 Row measure_kernel(const tessel::Device& device, Case id) {
-  const Problem problem = make_problem(shape_of(id, machine_of(device.name())));
+  const Problem problem = make_problem(shape_of(id, machine_of(device)));
   const bool on_gpu = problem.machine == Machine::gpu;
   Row row{.name = std::string(case_names[static_cast<std::size_t>(id)])};
   std::vector<Contender> contenders;  // they own what their jobs work on
@@ -51,15 +83,12 @@ Row measure_kernel(const tessel::Device& device, Case id) {
     contenders.push_back(std::move(contender));
   };
 
-  const Buffers buffers = allocate(device, problem);
-  for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
-    buffers.inputs[i].write(problem.inputs[i].values());
-  }
+  const Buffers buffers = loaded(device, problem);
   enter("Tessel", tessel_contender(device, problem, buffers, Bounds::checked));
   enter("Tessel unchecked", tessel_contender(device, problem, buffers, Bounds::unchecked));
   const std::size_t first_peer = jobs.size();
   for (const Peer& peer : peers) {
-    if (peer.machine != problem.machine) continue;
+    if (peer.machine != problem.machine || !device.name().starts_with(peer.kind)) continue;
     unless_unavailable(fmt::format("{} in {}", peer.name, row.name), [&] {
       if (on_gpu) share_gpu_with_peers(device);
       enter(peer.name, peer.set_up(problem));
@@ -99,6 +128,7 @@ Suite compiler_suite() {
          }});
   }
   suite.cases.push_back({"cached-launch", measure_cached_launch});
+  suite.cases.push_back({"many-launches", measure_many_launches});
   suite.cases.push_back({"first-launch", measure_first_launch});
   suite.cases.push_back({"trace-scaling", measure_trace_scaling});
   suite.cases.push_back({"compile-time", measure_compile_time});

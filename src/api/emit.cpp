@@ -1,5 +1,6 @@
 #include <tessel/api/emit.hpp>
 
+#include "api/description.hpp"
 #include "ir/print.hpp"
 #include "lower/pipeline.hpp"
 #include "runtime/kernel.hpp"
@@ -11,6 +12,9 @@
 #endif
 #if TESSEL_WITH_CUDA
 #include "targets/ptx/ptx.hpp"
+#endif
+#if TESSEL_WITH_VULKAN
+#include "targets/spirv/spirv.hpp"
 #endif
 
 namespace tessel {
@@ -24,29 +28,71 @@ ir::Profile neutral_profile() {
   return profile;
 }
 
-ir::Function specialized_for(const ir::Profile& profile, const detail::Call& call,
-                             const Grid& grid) {
+using api::Prepared;
+
+Prepared specialized_for(const ir::Profile& profile, const detail::Call& call, const Grid& grid) {
   const runtime::Geometry geometry = runtime::geometry_of(grid, profile, "this target");
   runtime::Arguments arguments;
   arguments.record(call, grid, geometry, nullptr);
   // An empty grid would make every guard idle.
   arguments.has_placeholder |= geometry.is_empty();
   runtime::Kernel kernel(call, grid, geometry, arguments, profile);
-  return kernel.specialized(kernel.facts_of(geometry, arguments));
+  return {kernel.specialized(kernel.facts_of(geometry, arguments)), kernel.sites(),
+          arguments.parameters, geometry.threads};
+}
+
+[[maybe_unused]] Prepared fitted_to(const ir::Profile& profile, const detail::Call& call,
+                                    const Grid& grid) {
+  Prepared kernel = specialized_for(profile, call, grid);
+  kernel.function = lower::fit_to(profile, kernel.function);
+  return kernel;
 }
 
 [[maybe_unused]] std::string written(const ir::Profile& profile, const detail::Call& call,
                                      const Grid& grid,
                                      const std::function<std::string(const ir::Function&)>& write) {
-  const ir::Function kernel = specialized_for(profile, call, grid);
+  const Prepared kernel = fitted_to(profile, call, grid);
   const StandardFloatEnvironment environment;
-  return write(lower::fit_to(profile, kernel));
+  return write(kernel.function);
+}
+
+/// Another program cannot be asked to work out Tessel's factors.
+[[maybe_unused]] ir::Profile for_export(ir::Profile profile) {
+  profile.derives_divisors = false;
+  return profile;
+}
+
+[[noreturn]] void refuse_missing(const char* option, const Grid& grid) {
+  fail<ArgumentError>(grid.detail.where,
+                      "Tessel was built without this target; configure it with -DTESSEL_{}=ON",
+                      option);
 }
 
 }  // namespace
 
+Exported Target::exported(const detail::Call& call, const Grid& grid) const {
+  if (form_ < Form::spirv) {
+    fail<ArgumentError>(grid.detail.where,
+                        "only a shader is exported with a description; use emit for this target");
+  }
+#if TESSEL_WITH_VULKAN
+  if (form_ == Form::spirv) {
+    const spirv::Abilities abilities = spirv::typical_abilities();
+    const Prepared kernel = fitted_to(for_export(spirv::profile(abilities)), call, grid);
+    const std::vector<std::uint32_t> words = spirv::write(kernel.function, abilities);
+    return {std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size()),
+            api::describe(
+                kernel, "spirv",
+                spirv::pushes_words(kernel.function, abilities) ? "push_constants" : "address")};
+  }
+#endif
+  refuse_missing("VULKAN", grid);
+}
+
 std::string Target::code(const detail::Call& call, const Grid& grid) const {
-  if (form_ == Form::ir) return ir::to_string(specialized_for(neutral_profile(), call, grid));
+  if (form_ == Form::ir)
+    return ir::to_string(specialized_for(neutral_profile(), call, grid).function);
+  if (form_ >= Form::spirv) return exported(call, grid).code;
 #if TESSEL_WITH_CUDA
   if (form_ == Form::ptx) {
     return written(nvptx::profile(capability_), call, grid,
@@ -61,9 +107,7 @@ std::string Target::code(const detail::Call& call, const Grid& grid) const {
     });
   }
 #endif
-  fail<ArgumentError>(grid.detail.where,
-                      "Tessel was built without this target; configure it with {}",
-                      form_ == Form::ptx ? "-DTESSEL_CUDA=ON" : "-DTESSEL_CPU=ON");
+  refuse_missing(form_ == Form::ptx ? "CUDA" : "CPU", grid);
 }
 
 }  // namespace tessel

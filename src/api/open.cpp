@@ -15,17 +15,23 @@
 #include "devices/cuda/cuda.hpp"
 #include "devices/emulator/emulator.hpp"
 #endif
+#if TESSEL_WITH_VULKAN
+#include "devices/vulkan/vulkan.hpp"
+#endif
 
 namespace tessel {
 namespace {
 
 using runtime::Driver;
 
-/// Fastest first.
+/// Fastest first, but for the devices that are a last resort.
 std::vector<const Driver*> drivers() {
   return {
 #if TESSEL_WITH_CUDA
       &cuda::driver(),
+#endif
+#if TESSEL_WITH_VULKAN
+      &vulkan::driver(),
 #endif
 #if TESSEL_WITH_CPU
       &cpu::driver(),
@@ -42,6 +48,13 @@ unsigned count_if_usable(const Driver& driver) {
   } catch (const DeviceError&) {
     return 0;
   }
+}
+
+/// A graphics driver that runs on the CPU is slow, and a program that names no device may use any
+/// type.
+bool is_last_resort(const runtime::Backend& device) {
+  const Features& features = device.profile().features;
+  return device.is_software() || !features.float64 || !features.atomics64;
 }
 
 std::string name_of(const Driver& driver, unsigned index) {
@@ -68,14 +81,17 @@ std::vector<std::string> present_names() {
 
 std::vector<DeviceInfo> Device::list() {
   std::vector<DeviceInfo> devices;
+  std::vector<DeviceInfo> last;
   for (const Driver* driver : drivers()) {
     const unsigned count = count_if_usable(*driver);
     for (unsigned index = 0; index < count; ++index) {
       const std::unique_ptr<runtime::Backend> backend = driver->open(index);
-      devices.push_back(
-          {name_of(*driver, index), backend->description(), backend->profile().features});
+      (is_last_resort(*backend) || driver->is_for_testing ? last : devices)
+          .push_back(
+              {name_of(*driver, index), backend->description(), backend->profile().features});
     }
   }
+  devices.insert(devices.end(), last.begin(), last.end());
   return devices;
 }
 
@@ -85,10 +101,16 @@ Device Device::open() {
   std::vector<const Driver*> real = drivers();
   std::erase_if(real, [](const Driver* driver) { return driver->is_for_testing; });
   if (real.empty()) fail<DeviceError>({}, "Tessel was built with no device");
-  const auto usable =
-      std::ranges::find_if(real, [](const Driver* driver) { return count_if_usable(*driver) > 0; });
-  // With none, the last one's refusal says what is missing.
-  return open((usable != real.end() ? *usable : real.back())->name);
+  std::optional<std::string> last_resort;
+  for (const Driver* driver : real) {
+    const unsigned count = count_if_usable(*driver);
+    for (unsigned index = 0; index < count; ++index) {
+      if (!is_last_resort(*driver->open(index))) return open(name_of(*driver, index));
+      if (!last_resort) last_resort = name_of(*driver, index);
+    }
+  }
+  // With none, the first one's refusal says what is missing.
+  return open(last_resort.value_or(real.front()->name));
 }
 
 Device Device::open(std::string_view name) {

@@ -202,8 +202,8 @@ Values Builder::branch(Node* condition, const Arm& if_true, const Arm& if_false)
 /// The other arm becomes what follows the branch, so that its values need not be merged.
 Values Builder::finish_exiting_branch(Node* condition, Structure& structure, int exiting) {
   Region& other = structure.regions[1 - exiting];
-  Region rest = std::exchange(other, {});
-  const Values& nodes = structure.regions[exiting].nodes;
+  Region rest = std::exchange(other, Region());
+  const Held& nodes = structure.regions[exiting].nodes;
   structure.regions[exiting].yields.clear();
   if (nodes.size() == 1 && nodes[0]->op == Op::exit_if) {
     make(Op::exit_if, none, {exiting == 0 ? condition : negation(condition)});
@@ -212,7 +212,7 @@ Values Builder::finish_exiting_branch(Node* condition, Structure& structure, int
     assume(condition, exiting != 0);
   }
   splice(rest);
-  return std::move(rest.yields);
+  return rest.yields;
 }
 
 Values Builder::finish_branch(Node* condition, Structure& structure) {
@@ -223,8 +223,10 @@ Values Builder::finish_branch(Node* condition, Structure& structure) {
     splice(first);
     splice(second);
   }
-  const Values if_true = std::exchange(first.yields, {});
-  const Values if_false = std::exchange(second.yields, {});
+  const Values if_true = first.yields;
+  const Values if_false = second.yields;
+  first.yields.clear();
+  second.yields.clear();
   Values results;
   for (std::size_t i = 0; i < if_true.size(); ++i) {
     const bool from_outside = if_true[i]->region != &first && if_false[i]->region != &second;

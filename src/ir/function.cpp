@@ -18,6 +18,7 @@ Summary& Summary::operator+=(const Summary& other) {
   may_exit |= other.may_exit;
   has_check |= other.has_check;
   has_print |= other.has_print;
+  has_report |= other.has_report;
   has_warp_operation |= other.has_warp_operation;
   lanes = std::max(lanes, other.lanes);
   return *this;
@@ -36,6 +37,11 @@ Node* Function::new_node(Op op, Type type, Operands operands, std::uint64_t attr
   node->operands = std::span<Node* const>(copy, operands.size());
   infer_known_bits(*node, interface);
   return node;
+}
+
+Structure* Function::new_structure() {
+  return std::pmr::polymorphic_allocator<>(&storage_->arena)
+      .new_object<Structure>(&storage_->arena);
 }
 
 Node* Function::leaf(Op op, Type type, std::uint64_t attribute) {
@@ -57,11 +63,12 @@ Summary Function::summary(const Node& node) const {
   summary.accesses_memory = accesses_memory(node.op);
   summary.synchronizes = effect == Effect::synchronizes;
   summary.has_atomic = summary.synchronizes && summary.accesses_memory;
-  summary.has_barrier = node.op == Op::barrier;
+  summary.has_barrier = node.op == Op::barrier || node.op == Op::block_any;
   summary.has_loop = node.op == Op::loop;
   summary.has_check = node.op == Op::check;
   summary.may_exit = summary.has_check || node.op == Op::exit_if;
   summary.has_print = node.op == Op::print;
+  summary.has_report = node.op == Op::report;
   if (summary.accesses_memory && info(node.op).signature != Signature::loading) {
     summary.written = std::uint64_t{1} << memory_of(*node.operand(0)).alias_group % 64;
   }

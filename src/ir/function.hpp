@@ -6,7 +6,6 @@
 #pragma once
 
 #include <concepts>
-#include <deque>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -31,6 +30,17 @@ struct Operands : std::span<Node* const> {
   Operands(const std::initializer_list<Node*>& nodes) : span(nodes.begin(), nodes.size()) {}
 };
 
+/// Nodes that a region or a structure holds. The list lies in the function's arena, beside them, so
+/// a long function is read in the order of memory, and freed without being read.
+struct Held : std::pmr::vector<Node*> {
+  using vector::vector;
+  Held& operator=(const Values& nodes) {
+    assign(nodes.begin(), nodes.end());
+    return *this;
+  }
+  operator Values() const { return {begin(), end()}; }
+};
+
 /// What a node or a region does, at any depth.
 struct Summary {
   /// The sum of the operations' costs, with each loop counted once.
@@ -47,6 +57,7 @@ struct Summary {
   bool may_exit = false;
   bool has_check = false;
   bool has_print = false;
+  bool has_report = false;
   /// Whether it depends on which threads share a warp.
   bool has_warp_operation = false;
   /// Of its longest vector.
@@ -59,9 +70,12 @@ struct Summary {
 };
 
 struct Region {
-  Values nodes;
+  explicit Region(std::pmr::memory_resource* arena = std::pmr::new_delete_resource())
+      : nodes(arena), yields(arena) {}
+
+  Held nodes;
   /// An arm's results, or the carried values for a loop's next iteration.
-  Values yields;
+  Held yields;
   Summary summary;
   /// While a builder has it open, how many regions enclose it. Otherwise -1.
   int level = -1;
@@ -73,9 +87,12 @@ struct Region {
 /// regions[0], and has one result for each carried value: an operand of the `break_if` that left
 /// it or, when a counted loop runs out, the carried value.
 struct Structure {
+  explicit Structure(std::pmr::memory_resource* arena)
+      : regions{Region(arena), Region(arena)}, results(arena), carried(arena) {}
+
   Region regions[2];
-  Values results;
-  Values carried;
+  Held results;
+  Held carried;
   Node* index = nullptr;
   /// Before SSA form: what a `jump` names in order to leave this loop or block.
   std::uint32_t label = 0;
@@ -140,7 +157,7 @@ class Function {
 
   /// A node that is in no region yet.
   Node* new_node(Op op, Type type, Operands operands = {}, std::uint64_t attribute = 0);
-  Structure* new_structure() { return &storage_->structures.emplace_back(); }
+  Structure* new_structure();
   /// The one node for this leaf.
   Node* leaf(Op op, Type type, std::uint64_t attribute = 0);
   Node* constant(Type type, std::uint64_t bits) {
@@ -163,7 +180,6 @@ class Function {
  private:
   struct Storage {
     std::pmr::monotonic_buffer_resource arena;
-    std::deque<Structure> structures;
     Region body;
   };
 

@@ -1,6 +1,7 @@
 // What a kernel needs from outside: its block, its arguments and its memories.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,8 @@
 
 #include <tessel/ir/features.hpp>
 #include <tessel/support/error.hpp>
+
+#include "ir/type.hpp"
 
 namespace tessel::ir {
 
@@ -37,6 +40,9 @@ struct Memory {
   std::shared_ptr<const std::string> contents;
   /// Whether a launch likely passes through more of it than the caches hold.
   bool is_streamed = false;
+  /// In a shader, the type of the elements of the array that it is. Every access is then to one
+  /// whole cell, at an `offset` from its `base`. None for a buffer that is reached by address.
+  Type cell = none;
 
   /// Whether the byte offset of any valid access, and of anything within `max_displacement` of it,
   /// fits an i32. Offsets may then be computed modulo 2^32, and extended by sign.
@@ -59,6 +65,18 @@ struct Divisor {
   std::uint32_t first_derived_slot;
 };
 
+/// Where one 32-bit word of a shader's parameters comes from. A grid may be split into several
+/// dispatches, so its size and each one's first block are among them.
+struct Word {
+  enum class Source : std::uint8_t { slot_low, slot_high, first_block, block_count };
+
+  Source source;
+  /// A slot or an axis.
+  std::uint32_t index;
+
+  bool operator==(const Word&) const = default;
+};
+
 struct Interface {
   Extents block = {1, 1, 1};
   unsigned warp_size = 1;
@@ -71,9 +89,16 @@ struct Interface {
   std::vector<SourceLocation> lines;
   /// The slot for an i32 that is not zero, and tells this launch from its stream's others.
   std::optional<std::uint32_t> launch_slot;
+  /// In a shader, a `parameter` is an i32, and its attribute a position in these.
+  std::vector<Word> words;
 
   unsigned block_size() const { return block[0] * block[1] * block[2]; }
   unsigned warp_count() const { return (block_size() + warp_size - 1) / warp_size; }
+
+  /// The number of words, if this is none of them.
+  std::size_t position_of(Word word) const {
+    return static_cast<std::size_t>(std::ranges::find(words, word) - words.begin());
+  }
 
   /// Adds a memory that overlaps no other.
   std::uint32_t add_memory(Memory memory) {
@@ -102,6 +127,9 @@ struct Report {
   /// line takes one for its kernel (high half) and its site plus one, and one for each value.
   std::uint64_t log_words;
 };
+
+/// The site of a Report that says that the driver has cut a loop short.
+inline constexpr std::uint32_t cut_loop_site = 0xffffffff;
 
 inline constexpr std::size_t log_capacity_words = std::size_t{1} << 19;
 inline constexpr std::size_t report_bytes = sizeof(Report) + 8 * log_capacity_words;

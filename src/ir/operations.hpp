@@ -40,7 +40,7 @@ enum class Signature : std::uint8_t {
   voting,         ///< (i1) -> i32.
   shuffling,      ///< (T, i32) -> T, for types of 32 or 64 bits.
   testing,        ///< (i1, i32 or i64...).
-  reporting,      ///< (i64...).
+  reporting,      ///< (i64...) for `print`; the i32 halves of the details for `report`.
   structure,      ///< See Structure.
 };
 

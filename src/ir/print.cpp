@@ -30,7 +30,7 @@ std::string leaf_text(const Node& node) {
 
 std::string attribute_text(const Node& node) {
   if (info(node.op).effect == Effect::synchronizes) {
-    if (node.op == Op::barrier || node.op == Op::warp_barrier) return "";
+    if (node.op >= Op::barrier && node.op <= Op::block_any) return "";
     const auto atomic = node.get<Atomic>();
     return fmt::format(
         " [{}{}{}, {}]", node.op == Op::atomic_update ? info(atomic.combine).name : "",
@@ -55,6 +55,7 @@ std::string attribute_text(const Node& node) {
                          collective.exclusive ? ", exclusive" : "");
     }
     case Op::check:
+    case Op::report:
     case Op::print: return fmt::format(" [site {}]", node.attribute);
     case Op::displace:
     case Op::extract:

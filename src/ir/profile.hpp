@@ -7,6 +7,19 @@
 
 namespace tessel::ir {
 
+/// What the compute shaders of a graphics API can do.
+struct ShaderProfile {
+  /// Whether a warp is one of the device's subgroups. Otherwise warps are emulated.
+  bool has_subgroups = false;
+  /// Whether buffers are reached by their addresses. Otherwise each is bound whole: the high half
+  /// of an address names it, and the low half is an offset.
+  bool has_addresses = false;
+  /// Whether values and cells may have 8, 16 and 64 bits.
+  bool has_all_widths = false;
+  /// Whether the driver may rewrite floating-point arithmetic as if it were exact.
+  bool reorders_floats = false;
+};
+
 struct Profile {
   Features features;
 
@@ -19,6 +32,14 @@ struct Profile {
   unsigned estimate_bits = 0;
   bool transcendental_estimates = false;
   bool scale = false;
+
+  /// Whether the target's `fma` rounds once, and its `fdiv` and `sqrt` round correctly.
+  bool fuses = true;
+  bool divides_exactly = true;
+  /// Whether a launch can turn division by an argument into a multiplication.
+  bool derives_divisors = true;
+  /// Nothing for a target that has pointers and lets a thread end anywhere.
+  std::optional<ShaderProfile> shader = std::nullopt;
 
   /// Kernels keep their vectors if one has this many lanes, and they have no warp operation; 0 for
   /// never. Otherwise each lane becomes a scalar.

@@ -58,7 +58,7 @@ LoopBounds Rewriter::mapped(const LoopBounds& bounds) {
           mapped(bounds.descending)};
 }
 
-void Rewriter::bind(Operands nodes, const Values& values) {
+void Rewriter::bind(Operands nodes, Operands values) {
   for (std::size_t i = 0; i < nodes.size(); ++i) bind(nodes[i], values[i]);
 }
 
@@ -75,7 +75,7 @@ Values Rewriter::loop_like(const Node& loop, const Values& initial, const Builde
 
 /// A carried value that never changes is replaced by its initial value.
 void Rewriter::rewrite_loop(const Node& loop) {
-  const Values& old_carried = loop.structure->carried;
+  const Held& old_carried = loop.structure->carried;
   const Values initial = mapped(loop.initial_values());
   const auto is_unchanged = [&](std::size_t i, const Node* value) {
     return value == old_carried[i] || value == loop.operand(i);

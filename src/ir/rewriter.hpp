@@ -34,7 +34,7 @@ class Rewriter {
   Values mapped(Operands nodes);
   LoopBounds mapped(const LoopBounds& bounds);
   void bind(const Node* node, Node* value) { mapped_[node->id] = value; }
-  void bind(Operands nodes, const Values& values);
+  void bind(Operands nodes, Operands values);
 
   /// Rewrites a loop's body once, for this index (null unless it is counted) and carried values.
   Values rewrite_iteration(const Node& loop, Node* index, const Values& carried);

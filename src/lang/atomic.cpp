@@ -14,6 +14,11 @@ Node* atomic_address(Tracer& tracer, const Entity& entity) {
         "an atomic operation needs an element of a buffer or of shared memory, as in "
         "atomic_add(s[i], 1); no other thread can see a variable or an Array");
   }
+  if (byte_size(entity.kind) == 8 && !tracer.settings().features.atomics64) {
+    tracer.refuse(
+        "this device has no atomic operations on 64 bits; use 32, or ask features().atomics64 "
+        "first");
+  }
   Node* address = reach(tracer, *place);
   if (const unsigned bytes = byte_size(entity.kind); place->alignment < bytes) {
     Node* excess = tracer.emit(Op::misalignment, ir::i32, {address}, bytes);

@@ -25,7 +25,7 @@ struct Choice {
 /// The entities from `first_inside` on are made in the arms, or on the way to them.
 Handle branch_over(Tracer& tracer, Kind kind, Handle condition, const std::array<Choice, 2>& arms,
                    std::uint32_t first_inside) {
-  ir::Values& nodes = tracer.region().nodes;
+  ir::Held& nodes = tracer.region().nodes;
   const auto at = [&](std::size_t position) {
     return nodes.begin() + static_cast<std::ptrdiff_t>(position);
   };
@@ -43,7 +43,7 @@ Handle branch_over(Tracer& tracer, Kind kind, Handle condition, const std::array
       tracer.emit_structure(Op::branch, {read(tracer, {Kind::boolean, condition}, Kind::boolean)});
   for (std::size_t i = 0; i < arms.size(); ++i) {
     ir::Region& region = branch->regions()[i];
-    region.nodes = std::move(moved[i]);
+    region.nodes = moved[i];
     const std::uint32_t depth = tracer.open(lang::Scope::Role::arm, tracer.line(), &region);
     tracer.emit(Op::set, ir::none, {result, read(tracer, arms[i].value, kind)});
     tracer.close(depth);

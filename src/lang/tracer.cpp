@@ -75,6 +75,9 @@ Traced Tracer::finish() {
 }
 
 Node* Tracer::emit(Op op, ir::Type type, ir::Operands operands, std::uint64_t attribute) {
+  if (type.scalar == ir::Scalar::f64 && !settings_.features.float64) {
+    refuse("this device has no F64; use F32, or ask features().float64 first");
+  }
   if (ir::is_leaf(op)) return function_.leaf(op, type, attribute);
   if (function_.node_count() > max_nodes) {
     refuse(
@@ -174,7 +177,7 @@ void Tracer::close(std::uint32_t depth) {
     end_entities(scope.first_entity, scope.where);
     if (!scope.is_inline) continue;
 
-    ir::Values& nodes = scope.region->nodes;
+    ir::Held& nodes = scope.region->nodes;
     Node* block = function_.new_node(Op::block, ir::none);
     block->structure = function_.new_structure();
     block->structure->label = scope.label;

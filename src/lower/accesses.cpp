@@ -22,6 +22,19 @@ Node* is_aligned(Builder& builder, Node* address, Type type) {
 
 Type word_for(Type type) { return type.bits() == 64 ? i64 : i32; }
 
+/// Gives the number of the first. A count of 32 bits stops half way, and so never wraps.
+Node* take_log_words(Builder& builder, std::uint64_t count, bool has_atomics64) {
+  Node* counter = builder.displace(builder.base(report_memory), offsetof(Report, log_words));
+  const std::uint64_t adding = encode(Atomic{Op::add, MemoryOrder::relaxed, Scope::device});
+  Node* amount = builder.constant(has_atomics64 ? i64 : i32, count);
+  if (!has_atomics64) {
+    Node* taken = builder.make(Op::atomic_load, i32, {counter}, adding);
+    amount = builder.select(builder.binary(Op::ult, taken, i32.sign_bit()), amount,
+                            builder.constant(i32, 0));
+  }
+  return builder.make(Op::atomic_update, amount->type, {counter, amount}, adding);
+}
+
 }  // namespace
 
 Node* update_by_exchange(Builder& builder, Node* address, Node* value, Atomic how) {
@@ -77,7 +90,7 @@ void store_in_pieces(Builder& builder, Node* address, Node* value, unsigned alig
 }
 
 /// The first line that does not fit leaves a zero in place of its heading.
-void append_to_log(Builder& builder, std::uint64_t site, Operands words) {
+void append_to_log(Builder& builder, std::uint64_t site, Operands words, bool has_atomics64) {
   const auto only_if = [&](Node* condition, const std::function<void()>& build) {
     const auto arm = [&]() -> Values {
       build();
@@ -86,10 +99,7 @@ void append_to_log(Builder& builder, std::uint64_t site, Operands words) {
     builder.branch(condition, arm, [] { return Values(); });
   };
   Node* report = builder.base(report_memory);
-  Node* start = builder.make(Op::atomic_update, i64,
-                             {builder.displace(report, offsetof(Report, log_words)),
-                              builder.constant(i64, words.size() + 1)},
-                             encode(Atomic{Op::add, MemoryOrder::relaxed, Scope::device}));
+  Node* start = take_log_words(builder, words.size() + 1, has_atomics64);
   only_if(builder.binary(Op::ult, start, log_capacity_words), [&] {
     Node* line =
         builder.make(Op::offset, report->type, {report, builder.make(Op::trunc, i32, {start})},

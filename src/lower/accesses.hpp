@@ -15,6 +15,7 @@ ir::Node* load_in_pieces(ir::Builder& builder, ir::Node* address, ir::Type type,
 void store_in_pieces(ir::Builder& builder, ir::Node* address, ir::Node* value, unsigned alignment);
 
 /// A `print` as stores to the log of the Report.
-void append_to_log(ir::Builder& builder, std::uint64_t site, ir::Operands words);
+void append_to_log(ir::Builder& builder, std::uint64_t site, ir::Operands words,
+                   bool has_atomics64);
 
 }  // namespace tessel::lower

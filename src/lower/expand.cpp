@@ -9,6 +9,7 @@
 #include "lower/bytes.hpp"
 #include "lower/division.hpp"
 #include "lower/helpers.hpp"
+#include "lower/shader/shader.hpp"
 #include "lower/vectors.hpp"
 
 namespace tessel::lower {
@@ -40,8 +41,8 @@ bool is_maths_function(Op op) { return op >= Op::round && op <= Op::ldexp; }
 
 class Expansion : public Rewriter {
  public:
-  Expansion(const Function& source, Builder& builder, Context& context)
-      : Rewriter(source, builder), context_(context) {}
+  Expansion(const Function& source, Builder& builder, Context& context, bool is_helper = false)
+      : Rewriter(source, builder), context_(context), is_helper_(is_helper) {}
 
  protected:
   Node* rewrite(const Node& node) override {
@@ -53,10 +54,11 @@ class Expansion : public Rewriter {
   Node* build(Op op, Type type, Operands operands, std::uint64_t attribute = 0) {
     Node wanted{.op = op, .type = type, .attribute = attribute, .operands = operands};
     if (op == Op::print) {
-      append_to_log(builder(), attribute, operands);
+      append_to_log(builder(), attribute, operands, context_.profile.features.atomics64);
       return nullptr;
     }
-    if (op >= Op::udiv && op <= Op::srem) {
+    if (op >= Op::udiv && op <= Op::srem &&
+        (context_.profile.derives_divisors || operands[1]->is_constant())) {
       if (Node* product = expand_division(builder(), op, operands[0], operands[1])) return product;
     }
     if (op == Op::load || op == Op::store) return access(wanted);
@@ -66,6 +68,8 @@ class Expansion : public Rewriter {
       if (operands.size() == 4) address = element_address(builder(), address, value, operands[3]);
       return access_if(operands[2], op, address, operands[1], attribute);
     }
+    if (rounds_wrongly(op, type)) return call(op, type, operands);
+    if (must_be_pinned(op, type)) return pinned(op, type, operands);
     const bool is_byte_arithmetic = op >= Op::uadd_saturate && op <= Op::dot4;
     const bool in_doubt = op == Op::atomic_update || op == Op::compress || is_byte_arithmetic ||
                           is_maths_function(op) || touches_small_float(wanted);
@@ -86,6 +90,37 @@ class Expansion : public Rewriter {
 
  private:
   Node* call(Op op, Type type, Operands operands);
+
+  bool rounds_wrongly(Op op, Type type) const {
+    if (type.is_small_float()) return op == Op::fma && !context_.profile.fuses;
+    if (context_.machine.fast && type.element() == f32) return false;
+    if (op == Op::fma) return !context_.profile.fuses;
+    return (op == Op::fdiv || op == Op::sqrt) && !context_.profile.divides_exactly;
+  }
+
+  /// Helpers, like strict kernels, rely on each rounding.
+  bool must_be_pinned(Op op, Type type) const {
+    const bool rounds = (op >= Op::fadd && op <= Op::fdiv) || op == Op::fma || op == Op::sqrt;
+    return rounds && type == f32 && context_.profile.shader &&
+           context_.profile.shader->reorders_floats &&
+           (is_helper_ || source().interface.math == Math::strict);
+  }
+
+  /// An operation whose result, and whose constants, a driver cannot see through.
+  Node* pinned(Op op, Type type, Operands operands) {
+    Builder& b = builder();
+    const auto hide = [&](Node* value) {
+      Node* bits = b.binary(Op::bit_xor, b.make(Op::bitcast, i32, {value}), shader::hidden_zero(b));
+      return b.make(Op::bitcast, type, {bits});
+    };
+    Values hidden;
+    for (Node* operand : operands) {
+      const bool invites_rewrites =
+          operand->is_constant() && (!is_helper_ || operand->is_constant(0));
+      hidden.push_back(invites_rewrites ? hide(operand) : operand);
+    }
+    return hide(b.make(op, type, hidden));
+  }
 
   /// A masked access of one lane.
   Node* access_if(Node* condition, Op op, Node* address, Node* value, std::uint64_t attribute) {
@@ -133,13 +168,14 @@ class Expansion : public Rewriter {
   }
 
   Context& context_;
+  bool is_helper_;
 };
 
 class Inlining final : public Expansion {
  public:
   Inlining(const Function& function, const Helper& helper, Builder& builder, Context& context,
            Operands arguments)
-      : Expansion(function, builder, context), helper_(helper), arguments_(arguments) {}
+      : Expansion(function, builder, context, true), helper_(helper), arguments_(arguments) {}
 
  private:
   Node* rewrite(const Node& node) override {
@@ -155,7 +191,7 @@ class Inlining final : public Expansion {
 };
 
 Node* Expansion::call(Op op, Type type, Operands operands) {
-  const HelperKey key{op, type.scalar, operands[0]->type.scalar};
+  const HelperKey key{op, type.scalar, operands[0]->type.scalar, is_helper_ && op == Op::fma};
   auto known = context_.helpers.find(key);
   if (known == context_.helpers.end()) {
     Helper helper{trace_helper(key, context_.machine), {}};
@@ -177,7 +213,7 @@ Node* Expansion::call(Op op, Type type, Operands operands) {
 Function expand_operations(const Function& function, const Profile& profile) {
   Context context{profile,
                   {profile.estimate_bits, profile.transcendental_estimates, profile.scale,
-                   function.interface.math == Math::fast},
+                   function.interface.math == Math::fast, profile.features.float64},
                   {}};
   return rebuild<Expansion>(function, context);
 }

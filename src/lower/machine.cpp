@@ -8,6 +8,8 @@ using detail::Op;
 
 F32 estimate_reciprocal(const F32& x) { return compute<Kind::f32>(Op::estimate_reciprocal, x); }
 F32 estimate_rsqrt(const F32& x) { return compute<Kind::f32>(Op::estimate_rsqrt, x); }
+F64 estimate_reciprocal(const F64& x) { return compute<Kind::f64>(Op::estimate_reciprocal, x); }
+F64 estimate_rsqrt(const F64& x) { return compute<Kind::f64>(Op::estimate_rsqrt, x); }
 F32 estimate_exp2(const F32& x) { return compute<Kind::f32>(Op::estimate_exp2, x); }
 F32 estimate_log2(const F32& x) { return compute<Kind::f32>(Op::estimate_log2, x); }
 F32 estimate_sin(const F32& x) { return compute<Kind::f32>(Op::estimate_sin, x); }

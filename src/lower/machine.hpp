@@ -16,6 +16,7 @@ struct Machine {
   bool scale = false;
   /// Math::fast: accuracy and special values may be traded for speed.
   bool fast = false;
+  bool float64 = true;
 
   auto operator<=>(const Machine&) const = default;
 };
@@ -23,6 +24,9 @@ struct Machine {
 // An estimate may take a subnormal operand for zero, and may flush a subnormal result to zero.
 F32 estimate_reciprocal(const F32& x);
 F32 estimate_rsqrt(const F32& x);
+// Only where division and roots are not exact. They are as good as those of f32.
+F64 estimate_reciprocal(const F64& x);
+F64 estimate_rsqrt(const F64& x);
 F32 estimate_exp2(const F32& x);
 F32 estimate_log2(const F32& x);
 F32 estimate_sin(const F32& x);

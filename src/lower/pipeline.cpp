@@ -3,6 +3,7 @@
 #include "ir/rewriter.hpp"
 #include "ir/verify.hpp"
 #include "lower/expand.hpp"
+#include "lower/shader/shader.hpp"
 #include "lower/vectors.hpp"
 #include "passes/passes.hpp"
 #include "passes/uniformity.hpp"
@@ -81,13 +82,13 @@ Function optimize(lang::Traced& traced, SourceLocation launch) {
 }
 
 Function specialize(const Function& kernel, std::vector<Memory> memories,
-                    std::span<const Node* const> idle) {
+                    std::span<const Node* const> idle, bool fuses) {
   const StandardFloatEnvironment environment;
   Interface interface = kernel.interface;
   interface.memories = std::move(memories);
   Function function = rebuild_as<GuardRemoval>(std::move(interface), kernel, idle);
   function = remove_dead_code(forward_loads(function));
-  if (function.interface.math != Math::strict) function = fuse_multiply_add(function);
+  if (fuses && function.interface.math != Math::strict) function = fuse_multiply_add(function);
   function = remove_dead_code(hoist_invariants(function));
   verify(function);
   return function;
@@ -105,6 +106,7 @@ Function fit_to(const Profile& profile, const Function& kernel) {
   }
   if (profile.reduces_addresses) function = reduce_addresses(function);
   function = remove_dead_code(hoist_invariants(expand_counted_loops(function)));
+  if (profile.shader) function = make_shader(profile, function);
   verify(function);
   return function;
 }

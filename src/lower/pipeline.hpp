@@ -14,7 +14,7 @@ ir::Function optimize(lang::Traced& traced, SourceLocation launch);
 
 /// The kernel for launches whose memories are these, and in which the `idle` guards cannot fire.
 ir::Function specialize(const ir::Function& kernel, std::vector<ir::Memory> memories,
-                        std::span<const ir::Node* const> idle);
+                        std::span<const ir::Node* const> idle, bool fuses);
 
 /// The kernel as a target's writer takes it: with no counted loop, no `print`, and no operation
 /// that the profile lacks.

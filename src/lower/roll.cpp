@@ -257,7 +257,7 @@ class Rolling final : public Rewriter {
   }
 
   void rewrite_structure(const Node& node) {
-    const Values& results = node.structure->results;
+    const Held& results = node.structure->results;
     for (const Node* result : results) {
       if (is_long(result)) borrow(result, result->type);
     }
@@ -267,7 +267,7 @@ class Rolling final : public Rewriter {
       };
       return bind_short(results, builder().branch(mapped(node.operand(0)), arm(0), arm(1)));
     }
-    const Values& carried = node.structure->carried;
+    const Held& carried = node.structure->carried;
     for (std::size_t i = 0; i < carried.size(); ++i) {
       if (is_long(carried[i])) arrays_[carried[i]] = arrays_.at(results[i]);
     }

@@ -1,6 +1,6 @@
 #include "lower/small_floats.hpp"
 
-#include "lower/math/floats.hpp"
+#include "lower/exact_floats.hpp"
 
 namespace tessel::lower {
 namespace {
@@ -25,15 +25,45 @@ Val<T> odd_sum(const Val<T>& a, const Val<T>& b) {
   return make_odd(sum, abs(error) > T{0}, signbit(error) != signbit(sum));
 }
 
-/// Folds the 11 bits that an f64 may have no room for into the bit above them.
-U64 fold_low_bits(const U64& x) {
-  constexpr std::uint64_t low = 0x7ff;
-  return (x | ((x & low) + low)) & ~low;
+/// Folds the bits that an f32 has no room for into the one above them.
+template <std::unsigned_integral U>
+F32 odd_magnitude(const Val<U>& x) {
+  constexpr int spare = std::numeric_limits<U>::digits - math::digits<float>;
+  const Val<U> low = (Val<U>(1) << max(spare - cast<int>(countl_zero(x)), 0)) - 1U;
+  return cast<float>((x | ((x & low) + low)) & ~low);
 }
 
-constexpr std::uint64_t exact_in_double = std::uint64_t{1} << 53;
+template <std::signed_integral S>
+F32 odd_signed(const Val<S>& x) {
+  const F32 magnitude = odd_magnitude(cast<std::make_unsigned_t<S>>(abs(x)));
+  return select(x < 0, -magnitude, magnitude);
+}
+
+/// The difference between the exponent fields of f32 and f16, in place for an f32.
+constexpr std::uint32_t rebias = (127 - 15) << 23;
+/// An f16's subnormal numbers are the last places of the f32 values from this one on.
+constexpr float subnormal_base = 0.5f;
+constexpr std::uint32_t half_infinity = 0x7c00;
 
 }  // namespace
+
+F32 widen_half(const F16& x) {
+  const U32 bits = cast<std::uint32_t>(bit_cast<std::uint16_t>(x));
+  const U32 magnitude = bits & 0x7fffu;
+  const F32 normal = bit_cast<float>((magnitude << 13u) +
+                                     select(magnitude < half_infinity, U32(rebias), 2 * rebias));
+  const F32 small = cast<float>(magnitude) * 0x1p-24f;
+  return math::flip_sign<float>(select(magnitude < 0x400u, small, normal), bits << 16u);
+}
+
+F16 narrow_to_half(const F32& x) {
+  const U32 magnitude = bits_of(x) & 0x7fffffffu;
+  const U32 normal = (magnitude - rebias + 0xfffu + ((magnitude >> 13u) & 1u)) >> 13u;
+  const U32 small = bits_of<float>(abs(x) + subnormal_base) - math::host_bits(subnormal_base);
+  U32 bits = select(magnitude < math::host_bits(0x1p-14f), small, min(normal, half_infinity));
+  bits = select(magnitude > math::host_bits(math::infinity<float>), 0x7e00u, bits);
+  return bit_cast<Half>(cast<std::uint16_t>(bits | ((bits_of(x) >> 16u) & 0x8000u)));
+}
 
 F32 widen_bfloat16(const BF16& x) {
   return bit_cast<float>(cast<std::uint32_t>(bit_cast<std::uint16_t>(x)) << 16u);
@@ -53,25 +83,21 @@ F32 round_to_odd(const F64& x) {
   return make_odd(nearest, back != x, abs(back) > abs(x));
 }
 
-F32 round_to_odd(const I32& x) { return round_to_odd(cast<double>(x)); }
-F32 round_to_odd(const U32& x) { return round_to_odd(cast<double>(x)); }
-
-F32 round_to_odd(const I64& x) {
-  const U64 bits = bit_cast<std::uint64_t>(x);
-  const Bool exact = bits + exact_in_double < 2 * exact_in_double;
-  return round_to_odd(cast<double>(select(exact, x, bit_cast<std::int64_t>(fold_low_bits(bits)))));
-}
-
-F32 round_to_odd(const U64& x) {
-  return round_to_odd(cast<double>(select(x < exact_in_double, x, fold_low_bits(x))));
-}
+F32 round_to_odd(const I32& x) { return odd_signed(x); }
+F32 round_to_odd(const U32& x) { return odd_magnitude(x); }
+F32 round_to_odd(const I64& x) { return odd_signed(x); }
+F32 round_to_odd(const U64& x) { return odd_magnitude(x); }
 
 // The product is exact in the wider type. For bf16 that has to be f64, for its range.
 F16 small_fma(const F16& a, const F16& b, const F16& c) {
   return cast<Half>(odd_sum<float>(cast<float>(a) * cast<float>(b), cast<float>(c)));
 }
 
-BF16 small_fma(const BF16& a, const BF16& b, const BF16& c) {
+BF16 small_fma(const BF16& a, const BF16& b, const BF16& c, bool has_float64) {
+  if (!has_float64) {
+    return narrow_to_bfloat16(
+        exact_fma(widen_bfloat16(a), widen_bfloat16(b), widen_bfloat16(c), Rounding::odd));
+  }
   const auto wide = [](const BF16& x) { return cast<double>(widen_bfloat16(x)); };
   return narrow_to_bfloat16(round_to_odd(odd_sum<double>(wide(a) * wide(b), wide(c))));
 }

@@ -5,8 +5,10 @@
 
 namespace tessel::lower {
 
+F32 widen_half(const F16& x);
 F32 widen_bfloat16(const BF16& x);
-/// Rounds to nearest, ties to even. A NaN stays a NaN.
+// These round to nearest, ties to even. A NaN stays a NaN.
+F16 narrow_to_half(const F32& x);
 BF16 narrow_to_bfloat16(const F32& x);
 
 // Of the two f32 values around an inexact x, these give the one whose last bit is set. Rounding
@@ -19,6 +21,6 @@ F32 round_to_odd(const U64& x);
 
 // a * b + c, rounded once.
 F16 small_fma(const F16& a, const F16& b, const F16& c);
-BF16 small_fma(const BF16& a, const BF16& b, const BF16& c);
+BF16 small_fma(const BF16& a, const BF16& b, const BF16& c, bool has_float64);
 
 }  // namespace tessel::lower

@@ -94,7 +94,7 @@ class DeadCodeRemoval : public Rewriter {
   }
 
   /// The copies of `kept(owner, nodes)`, with zero wherever the one that would receive it is dead.
-  Values passed_to(const Values& receivers, const Node& owner, Operands nodes) {
+  Values passed_to(Operands receivers, const Node& owner, Operands nodes) {
     Values values = kept(owner, nodes);
     const Values targets = kept(owner, receivers);
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -126,7 +126,7 @@ class DeadCodeRemoval : public Rewriter {
   }
 
   Values rewrite_loop(const Node& loop) {
-    const Values& carried = loop.structure->carried;
+    const Held& carried = loop.structure->carried;
     const Node* outer = std::exchange(loop_, &loop);
     Values results = loop_like(loop, passed_to(carried, loop, loop.initial_values()),
                                [&](Node* index, const Values& values) {

@@ -6,6 +6,7 @@
 // first.
 #include <algorithm>
 #include <bit>
+#include <deque>
 #include <map>
 
 #include "ir/known_bits.hpp"

@@ -11,7 +11,7 @@ inline std::vector<const ir::Node*> find_owners(const ir::Function& function) {
   std::vector<const ir::Node*> owners(function.node_count());
   walk(function.body(), [&](const ir::Node& node) {
     if (node.structure == nullptr) return;
-    const auto own = [&](const ir::Values& nodes) {
+    const auto own = [&](ir::Operands nodes) {
       for (const ir::Node* owned : nodes) owners[owned->id] = &node;
     };
     own(node.structure->results);

@@ -60,7 +60,8 @@ class Structurizer {
   }
 
   Escapes convert_in_place(Region& region, unsigned depth, std::uint32_t loop) {
-    const Values nodes = std::exchange(region.nodes, {});
+    const Values nodes = region.nodes;
+    region.nodes.clear();
     return convert(nodes, {&region, depth, loop});
   }
 

@@ -127,7 +127,7 @@ class FullUnrolling : public Rewriter {
 
   /// Runs a loop such as `While (s > 0) { ...; s /= 2; }` on the host, to count its whole trips.
   std::optional<std::uint64_t> simulate(const Node& loop, const Node& exit) {
-    const Values& carried = loop.structure->carried;
+    const Held& carried = loop.structure->carried;
     Known known;
     for (std::uint64_t trips = 0; trips <= 64 && is_worth_it(loop, trips + 2); ++trips) {
       Known next;

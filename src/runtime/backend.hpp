@@ -1,6 +1,7 @@
 // The small interface that each kind of device implements. All else in the runtime is written once.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -76,6 +77,14 @@ class Queue {
   virtual std::optional<std::string> take_fault() { return std::nullopt; }
 };
 
+/// Repeats the element that is at `target` already, until there are `count`.
+inline void repeat_first(Queue& queue, Address target, std::size_t element_bytes,
+                         std::size_t count) {
+  for (std::size_t done = 1; done < count; done *= 2) {
+    queue.copy(target + done * element_bytes, target, std::min(done, count - done) * element_bytes);
+  }
+}
+
 /// One open device. It outlives all that it makes, and several threads may call it at once.
 class Backend {
  public:
@@ -84,6 +93,12 @@ class Backend {
   /// The hardware, in its maker's words.
   virtual std::string description() const = 0;
   virtual const ir::Profile& profile() const = 0;
+
+  /// Called once, before anything below. It may learn more about the device, for `profile()`.
+  virtual void start() {}
+
+  /// Whether it is a graphics driver that runs on the CPU.
+  virtual bool is_software() const { return false; }
 
   /// Memory aligned to 256 bytes, or nothing if there is no room.
   virtual std::optional<Address> allocate(std::size_t bytes) = 0;

@@ -1,6 +1,5 @@
 #include <tessel/runtime/buffer.hpp>
 
-#include <algorithm>
 #include <cstring>
 
 #include "runtime/device_state.hpp"
@@ -88,9 +87,7 @@ void Span::fill(const void* element) const {
       return queue.fill(first, pattern, type.bytes, count);
     }
     queue.upload(first, element, type.bytes);
-    for (std::size_t done = 1; done < count; done *= 2) {
-      queue.copy(first + done * type.bytes, first, std::min(done, count - done) * type.bytes);
-    }
+    runtime::repeat_first(queue, first, type.bytes, count);
   });
 }
 

@@ -5,10 +5,18 @@
 #include "support/failure.hpp"
 
 namespace tessel::runtime {
+namespace {
+
+std::unique_ptr<Backend> started(std::unique_ptr<Backend> backend) {
+  backend->start();
+  return backend;
+}
+
+}  // namespace
 
 DeviceState::DeviceState(std::string name, std::unique_ptr<Backend> backend)
     : name_(std::move(name)),
-      backend_(std::move(backend)),
+      backend_(started(std::move(backend))),
       description_(backend_->description()),
       profile_(backend_->profile()),
       kernels_(*backend_),
@@ -105,7 +113,16 @@ Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, S
                         device_->name());
   }
   if (bytes == 0) return;
-  const std::size_t size = device_->profile().is_checking ? bytes : Pool::size_class(bytes);
+  if (bytes > features.max_buffer_bytes) {
+    fail<OutOfMemory>(
+        where,
+        "a buffer of {} bytes exceeds the {} that {} offers for one, of {} in all; use several",
+        grouped(bytes), grouped(features.max_buffer_bytes), device_->name(),
+        grouped(features.memory_bytes));
+  }
+  const std::size_t size = device_->profile().is_checking
+                               ? bytes
+                               : std::min(Pool::size_class(bytes), features.max_buffer_bytes);
   std::optional<Mapping> memory;
   if (bytes <= features.memory_bytes && is_mapped) {
     memory = device_->backend().allocate_mapped(size);

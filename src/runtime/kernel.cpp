@@ -9,9 +9,11 @@ namespace {
 
 constexpr std::uint32_t first_buffer_memory = ir::report_memory + 1;
 
-bool conflict(const BufferUse& a, const BufferUse& b) {
-  return (a.writable || b.writable) && a.address < b.address + b.bytes &&
-         b.address < a.address + a.bytes;
+/// Where buffers are bound whole, any two parts of one count as overlapping.
+bool conflict(const BufferUse& a, const BufferUse& b, bool is_bound) {
+  if (!a.writable && !b.writable) return false;
+  if (is_bound) return a.address != 0 && a.address >> 32 == b.address >> 32;
+  return a.address < b.address + b.bytes && b.address < a.address + a.bytes;
 }
 
 }  // namespace
@@ -31,6 +33,8 @@ Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profil
       analysis_(function_),
       useful_alignment_(profile.merged_access_bytes),
       streamed_bytes_(profile.streamed_bytes),
+      fuses_(profile.fuses),
+      binds_buffers_(profile.shader && !profile.shader->has_addresses),
       facts_{std::vector<BufferFacts>(arguments.buffers.size()),
              std::vector<std::uint8_t>(analysis_.guards().size())} {}
 
@@ -38,7 +42,7 @@ void Kernel::group_overlapping(const std::vector<BufferUse>& uses) {
   std::vector<BufferFacts>& buffers = facts_.buffers;
   for (std::size_t i = 0; i < uses.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
-      if (!conflict(uses[i], uses[j])) continue;
+      if (!conflict(uses[i], uses[j], binds_buffers_)) continue;
       const auto [kept, merged] = std::minmax({buffers[i].group, buffers[j].group});
       for (BufferFacts& buffer : buffers) {
         if (buffer.group == merged) buffer.group = kept;
@@ -89,7 +93,7 @@ ir::Function Kernel::specialized(const Facts& facts) const {
   for (std::size_t i = 0; i < facts.guards.size(); ++i) {
     if (facts.guards[i] == 0) idle.push_back(analysis_.guards()[i]);
   }
-  return lower::specialize(function_, std::move(memories), idle);
+  return lower::specialize(function_, std::move(memories), idle, fuses_);
 }
 
 }  // namespace tessel::runtime

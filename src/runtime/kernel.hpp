@@ -47,6 +47,8 @@ class Kernel {
   /// The alignment that lets the target merge accesses; 0 if none matters.
   unsigned useful_alignment_;
   std::uint64_t streamed_bytes_;
+  bool fuses_;
+  bool binds_buffers_;
   Facts facts_;
 };
 

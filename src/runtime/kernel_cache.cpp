@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "lower/pipeline.hpp"
+#include "support/failure.hpp"
 #include "support/float_environment.hpp"
 
 namespace tessel::runtime {
@@ -18,7 +19,28 @@ bool has_all_guards(const Variant& variant, const Facts& needed) {
   return std::ranges::equal(variant.facts.guards, needed.guards, std::greater_equal());
 }
 
+std::unique_ptr<Tables> upload_tables(Backend& backend, const ir::Interface& interface) {
+  for (const ir::Memory& memory : interface.memories) {
+    if (memory.space == ir::Space::global && memory.contents != nullptr)
+      return std::make_unique<Tables>(backend, memory);
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+Tables::Tables(Backend& backend, const ir::Memory& memory)
+    : slot(memory.slot),
+      address(backend.allocate(memory.bytes).value_or(0)),
+      backend_(backend),
+      bytes_(memory.bytes) {
+  if (address == 0)
+    fail<OutOfMemory>({}, "the device has no room for {} bytes of Constant tables",
+                      grouped(bytes_));
+  const std::unique_ptr<Queue> queue = backend.new_queue();
+  queue->upload(address, memory.contents->data(), bytes_);
+  queue->finish();
+}
 
 std::size_t KernelCache::KeyHash::operator()(const std::string& key) const {
   return XXH3_64bits(key.data(), key.size());
@@ -71,10 +93,11 @@ const Variant& KernelCache::compile(Entry& entry, const Kernel& kernel, Facts fa
   const ir::Function special = kernel.specialized(facts);
   const ir::Summary& summary = special.body().summary;
   const ir::Function fitted = lower::fit_to(backend_.profile(), special);
-  return entry.variants.emplace_back(Variant{std::move(facts), backend_.load(fitted), entry.number,
-                                             fitted.interface.slot_count, fitted.interface.divisors,
-                                             fitted.interface.launch_slot,
-                                             summary.has_check || summary.has_print});
+  return entry.variants.emplace_back(
+      Variant{std::move(facts), backend_.load(fitted), entry.number, fitted.interface.slot_count,
+              fitted.interface.divisors, fitted.interface.launch_slot,
+              summary.has_check || summary.has_print || fitted.body().summary.has_report,
+              upload_tables(backend_, fitted.interface)});
 }
 
 const lang::Site* KernelCache::site(std::uint32_t kernel, std::uint32_t number) const {

@@ -11,6 +11,22 @@
 
 namespace tessel::runtime {
 
+/// The buffer that holds a shader's long tables.
+class Tables {
+ public:
+  Tables(Backend& backend, const ir::Memory& memory);
+  ~Tables() { backend_.release(address, bytes_); }
+  Tables(const Tables&) = delete;
+  Tables& operator=(const Tables&) = delete;
+
+  std::uint32_t slot;
+  Address address = 0;
+
+ private:
+  Backend& backend_;
+  std::size_t bytes_;
+};
+
 /// A kernel, compiled for launches of which certain facts hold.
 struct Variant {
   Facts facts;
@@ -22,6 +38,8 @@ struct Variant {
   std::optional<std::uint32_t> launch_slot;
   /// Whether it may write to the Report.
   bool reports;
+  /// Null for most kernels.
+  std::unique_ptr<Tables> tables;
 };
 
 class KernelCache {

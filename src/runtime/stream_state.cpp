@@ -43,6 +43,7 @@ void StreamState::launch(const Variant& variant, const Geometry& geometry,
   slots[ir::report_slot] = report_;
   slots[ir::kernel_slot] = variant.kernel;
   for (const ir::Divisor& divisor : variant.divisors) lower::derive_slots(divisor, slots);
+  if (variant.tables) slots[variant.tables->slot] = variant.tables->address;
   std::unique_lock lock(mutex_, std::defer_lock);
   if (variant.reports) {
     lock.lock();
@@ -91,6 +92,12 @@ void StreamState::write_log(std::uint64_t words_asked) {
 }
 
 std::string StreamState::describe(const ir::Report& report) const {
+  if (report.site == ir::cut_loop_site) {
+    return fmt::format(
+        "a warp's loops ran past the {} iterations that the driver of {} allows in all, so the "
+        "launch's results are wrong; use more threads, or more launches",
+        grouped(device_.profile().features.max_loop_iterations), device_.name());
+  }
   const lang::Site* site = device_.kernels().site(report.kernel, report.site);
   if (site == nullptr) return "a kernel wrote outside its buffers; launch it with Bounds::checked";
   const std::string text = text_of(*site, report.details);

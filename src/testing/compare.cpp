@@ -80,7 +80,9 @@ std::span<const Operand> numbers_of(const Outcome& outcome, std::size_t thread) 
 std::vector<Device> devices_to_compare(const CompareOptions& options, std::size_t least) {
   std::vector<Device> devices = options.devices;
   if (devices.empty()) {
-    for (const DeviceInfo& info : Device::list()) devices.push_back(kept_device(info.name));
+    for (const auto& [name, description, has] : Device::list()) {
+      if (has.float64 && has.atomics64 && has.subnormals) devices.push_back(kept_device(name));
+    }
   }
   if (devices.size() < least) {
     fail<ArgumentError>({}, "this comparison needs {} devices, but there {} {}; {}", least,

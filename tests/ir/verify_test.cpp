@@ -84,7 +84,7 @@ TEST(Verifier, NamesWhatIsWrong) {
       {"not visible", [](Sample& s) { s.append(Op::fneg, f32, {s.sum}); }},
       {"not visible", [](Sample& s) { std::ranges::reverse(s.function.body().nodes); }},
       {"does not match a loop", [](Sample& s) { s.append(Op::break_if, none, {s.zero(i1)}); }},
-      {"yields other types", [](Sample& s) { s.loop->body().yields = {s.zero(f64)}; }},
+      {"yields other types", [](Sample& s) { s.loop->body().yields.assign({s.zero(f64)}); }},
       {"carries other types", [](Sample& s) { s.loop->structure->carried[0]->type = i32; }},
       {"bounds of the wrong types", [](Sample& s) { s.loop->structure->index->type = i64; }}};
   EXPECT_NO_THROW(verify(Sample().function));

@@ -9,7 +9,7 @@ class Bench(ProgramCase):
     def test_every_case_is_right_and_reported(self):
         result = self.program("tessel-bench", "--suite", "compiler", "--json")
         rows = json.loads(result.stdout)
-        self.assertEqual(len(rows), 14, result.stderr)
+        self.assertEqual(len(rows), 15, result.stderr)
         for row in rows:
             with self.subTest(row["case"]):
                 self.assertEqual(row["suite"], "compiler")

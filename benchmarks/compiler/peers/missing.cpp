@@ -21,6 +21,12 @@ Contender pocl_contender(const Problem& /*problem*/) { throw Unavailable(no_open
 double pocl_first_launch(unsigned /*count*/) { throw Unavailable(no_opencl); }
 #endif
 
+#if !BENCH_WITH_GLSL
+Contender glsl_contender(const Problem& /*problem*/) {
+  throw Unavailable("built without glslangValidator");
+}
+#endif
+
 #if !BENCH_WITH_NVCC
 constexpr const char* no_nvcc = "built without nvcc";
 Contender nvcc_contender(const Problem& /*problem*/) { throw Unavailable(no_nvcc); }

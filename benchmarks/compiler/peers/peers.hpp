@@ -13,6 +13,8 @@ Contender openmp_contender(const Problem& problem);
 Contender ispc_contender(const Problem& problem);
 Contender pocl_contender(const Problem& problem);
 Contender nvcc_contender(const Problem& problem);
+/// Only saxpy, the reduction and matmul, on Vulkan's software device.
+Contender glsl_contender(const Problem& problem);
 
 /// An empty OpenMP parallel region.
 Job openmp_empty_region();

@@ -8,6 +8,13 @@
 
 namespace tessel {
 
+/// A kernel for another program to run.
+struct Exported {
+  std::string code;
+  /// JSON that says how to launch it: its entry point, block, bindings and parameters.
+  std::string description;
+};
+
 /// A form of code, and the machine that it is for.
 class Target {
  public:
@@ -20,11 +27,18 @@ class Target {
   /// PTX for a compute capability: 90 means sm_90.
   static Target ptx(unsigned capability = 75) { return {Form::ptx, Isa::avx2, capability}; }
 
+  /// The bytes of a SPIR-V module for Vulkan 1.2, with subgroups of 32.
+  static Target spirv() { return {Form::spirv, Isa::avx2, 0}; }
+  /// Standard WGSL, which needs no extension.
+  static Target wgsl() { return {Form::wgsl, Isa::avx2, 0}; }
+
+  /// The same as `code` with its description; `export_kernel` is the way to ask for it.
+  Exported exported(const detail::Call& call, const Grid& grid) const;
   /// The code of a call; `emit` is the way to ask for it.
   std::string code(const detail::Call& call, const Grid& grid) const;
 
  private:
-  enum class Form : std::uint8_t { ir, llvm, assembly, ptx };
+  enum class Form : std::uint8_t { ir, llvm, assembly, ptx, spirv, wgsl };
 
   Target(Form form, Isa isa, unsigned capability)
       : form_(form), isa_(isa), capability_(capability) {}
@@ -44,6 +58,14 @@ std::string emit(const Target& target, const Kernel& kernel, const Grid& grid,
                  const A&... arguments) {
   return detail::with_call(
       kernel, [&](const detail::Call& call) { return target.code(call, grid); }, arguments...);
+}
+
+/// What `emit` gives for a shader target, with the description that a program needs to launch it.
+template <detail::Any Kernel, detail::Any... A>
+Exported export_kernel(const Target& target, const Kernel& kernel, const Grid& grid,
+                       const A&... arguments) {
+  return detail::with_call(
+      kernel, [&](const detail::Call& call) { return target.exported(call, grid); }, arguments...);
 }
 
 }  // namespace tessel

@@ -31,6 +31,16 @@ struct Features {
   unsigned simd_bytes = 16;
   /// Whether `Device::alloc_mapped` is available.
   bool mapped_memory = false;
+  /// The largest buffer, where that is less than the device's memory.
+  std::size_t max_buffer_bytes = SIZE_MAX;
+  /// The most buffers that one kernel may use.
+  unsigned max_buffers = 0xffffffff;
+  /// The loop iterations, in all, after which the driver cuts a warp short. The launch then fails.
+  std::uint64_t max_loop_iterations = UINT64_MAX;
+  /// Whether atomic operations take 64-bit elements.
+  bool atomics64 = true;
+  /// Whether arithmetic on `F32` and `F64` keeps subnormal numbers. If not, it may take them for 0.
+  bool subnormals = true;
 };
 
 /// How freely the compiler may change floating-point arithmetic.

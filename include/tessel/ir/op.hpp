@@ -142,6 +142,7 @@
   X(fence, statement, synchronizes)             /* Atomic */                                       \
   X(barrier, statement, synchronizes)                                                              \
   X(warp_barrier, statement, synchronizes)                                                         \
+  X(block_any, voting, synchronizes)   /* a barrier; 1 if any thread agrees. Only in shaders */    \
   X(ballot, voting, convergent)        /* an i32 with a bit for each active lane that agrees */    \
   X(shuffle, shuffling, convergent)    /* value, lane; 0 from a lane that is not active */         \
   X(warp_reduce, same1, convergent)    /* Collective */                                            \
@@ -150,6 +151,7 @@
   X(check, testing, controls)          /* condition, details; attribute: the site */               \
   X(exit_if, testing, controls)                                                                    \
   X(print, reporting, controls)    /* values; attribute: the site */                               \
+  X(report, reporting, controls)   /* a failed check that ends no thread. Only in shaders */       \
   X(branch, structure, controls)   /* condition; two regions */                                    \
   X(loop, structure, controls)     /* see Loop */                                                  \
   X(break_if, structure, controls) /* condition, the loop's results */                             \

@@ -20,6 +20,17 @@ Handle atomic(Op op, Operation combine, Handle place, std::initializer_list<Oper
 
 }  // namespace detail
 
+// X(name, what the element must be, the operation on unsigned, signed and float elements).
+#define TESSEL_DETAIL_ATOMIC_UPDATES(X)    \
+  X(atomic_add, Element, add, add, fadd)   \
+  X(atomic_sub, Element, sub, sub, fsub)   \
+  X(atomic_min, Element, umin, smin, fmin) \
+  X(atomic_max, Element, umax, smax, fmax) \
+  X(atomic_and, std::integral, bit_and)    \
+  X(atomic_or, std::integral, bit_or)      \
+  X(atomic_xor, std::integral, bit_xor)    \
+  X(atomic_exchange, Element, store)
+
 #define TESSEL_DETAIL_ATOMIC(name, constraint, ...)                                             \
   template <AtomicElement T, Number V>                                                          \
     requires constraint<T>                                                                      \
@@ -29,14 +40,7 @@ Handle atomic(Op op, Operation combine, Handle place, std::initializer_list<Oper
     return Val<T>(                                                                              \
         detail::atomic(atomic_update, {__VA_ARGS__}, element.handle(), {value}, order, scope)); \
   }
-TESSEL_DETAIL_ATOMIC(atomic_add, Element, add, add, fadd)
-TESSEL_DETAIL_ATOMIC(atomic_sub, Element, sub, sub, fsub)
-TESSEL_DETAIL_ATOMIC(atomic_min, Element, umin, smin, fmin)
-TESSEL_DETAIL_ATOMIC(atomic_max, Element, umax, smax, fmax)
-TESSEL_DETAIL_ATOMIC(atomic_and, std::integral, bit_and)
-TESSEL_DETAIL_ATOMIC(atomic_or, std::integral, bit_or)
-TESSEL_DETAIL_ATOMIC(atomic_xor, std::integral, bit_xor)
-TESSEL_DETAIL_ATOMIC(atomic_exchange, Element, store)
+TESSEL_DETAIL_ATOMIC_UPDATES(TESSEL_DETAIL_ATOMIC)
 #undef TESSEL_DETAIL_ATOMIC
 
 /// Stores `desired` if the element has the same bits as `expected`.

@@ -130,14 +130,7 @@ void scatter(S&& to, const Simd<I, N>& indices, const V& values, const M& mask =
   }
 /// One atomic operation for each lane that the mask has, from the lowest up. They give the old
 /// values, and zero in the other lanes.
-TESSEL_DETAIL_ATOMIC(atomic_add, Element, add, add, fadd)
-TESSEL_DETAIL_ATOMIC(atomic_sub, Element, sub, sub, fsub)
-TESSEL_DETAIL_ATOMIC(atomic_min, Element, umin, smin, fmin)
-TESSEL_DETAIL_ATOMIC(atomic_max, Element, umax, smax, fmax)
-TESSEL_DETAIL_ATOMIC(atomic_and, std::integral, bit_and)
-TESSEL_DETAIL_ATOMIC(atomic_or, std::integral, bit_or)
-TESSEL_DETAIL_ATOMIC(atomic_xor, std::integral, bit_xor)
-TESSEL_DETAIL_ATOMIC(atomic_exchange, Element, store)
+TESSEL_DETAIL_ATOMIC_UPDATES(TESSEL_DETAIL_ATOMIC)
 #undef TESSEL_DETAIL_ATOMIC
 
 template <detail::WritableRun S, std::integral I, unsigned N, Numbers E, Numbers D,

@@ -83,7 +83,7 @@ class BodyWriter {
   }
 
   void write_branch(const Node& branch, const Lanes& lanes) {
-    const Values& results = branch.structure->results;
+    const Held& results = branch.structure->results;
     const std::span<Region> arms = branch.regions();
     const std::string condition = out_.use(branch.operand(0));
     const std::array predicates = {condition, "!" + condition};
@@ -118,7 +118,7 @@ class BodyWriter {
 
   /// A `break_if` that ends a loop's body, or null.
   static const Node* final_break(const Node& loop) {
-    const Values& nodes = loop.body().nodes;
+    const Held& nodes = loop.body().nodes;
     return !nodes.empty() && nodes.back()->op == Op::break_if ? nodes.back() : nullptr;
   }
 

@@ -1,0 +1,89 @@
+// Vulkan's loader, opened at run time, and the one instance that all devices share.
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <concepts>
+#include <cstdint>
+#include <vector>
+
+#define TESSEL_VULKAN_FUNCTIONS(X)                                                                 \
+  X(EnumeratePhysicalDevices)                                                                      \
+  X(EnumerateDeviceExtensionProperties)                                                            \
+  X(GetPhysicalDeviceProperties)                                                                   \
+  X(GetPhysicalDeviceProperties2)                                                                  \
+  X(GetPhysicalDeviceFeatures2)                                                                    \
+  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice)   \
+      X(DestroyDevice) X(GetDeviceQueue) X(QueueSubmit) X(DeviceWaitIdle) X(CreateBuffer)          \
+          X(DestroyBuffer) X(GetBufferMemoryRequirements) X(GetBufferDeviceAddress)                \
+              X(AllocateMemory) X(FreeMemory) X(BindBufferMemory) X(MapMemory)                     \
+                  X(CreateShaderModule) X(DestroyShaderModule) X(CreatePipelineLayout)             \
+                      X(DestroyPipelineLayout) X(CreateComputePipelines) X(DestroyPipeline)        \
+                          X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores)                 \
+                              X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults)        \
+                                  X(CreateCommandPool) X(DestroyCommandPool)                       \
+                                      X(AllocateCommandBuffers) X(BeginCommandBuffer)              \
+                                          X(EndCommandBuffer) X(CmdPipelineBarrier)                \
+                                              X(CmdBindPipeline) X(CmdPushConstants)               \
+                                                  X(CmdDispatch) X(CmdCopyBuffer) X(CmdFillBuffer) \
+                                                      X(CmdResetQueryPool) X(CmdWriteTimestamp)
+
+namespace tessel::vulkan {
+
+struct Api {
+  VkInstance instance = nullptr;
+#define TESSEL_MEMBER(name) PFN_vk##name name = nullptr;
+  TESSEL_VULKAN_FUNCTIONS(TESSEL_MEMBER)
+#undef TESSEL_MEMBER
+};
+
+/// Opens the loader on first use. Throws a DeviceError that says why, if it cannot.
+Api& vk();
+
+/// Throws the error for any result but success. `what` is what the driver was asked for.
+void require(VkResult result, const char* what);
+bool is_out_of_memory(VkResult result);
+
+/// A structure with its type set, and all else zero.
+template <class T>
+  requires std::same_as<decltype(T::sType), VkStructureType>
+T blank(VkStructureType type) {
+  T structure{};
+  structure.sType = type;
+  return structure;
+}
+
+/// The items of a function that first gives their number.
+template <std::semiregular T, std::invocable<std::uint32_t*, T*> List>
+std::vector<T> listed(const List& list) {
+  std::uint32_t count = 0;
+  list(&count, static_cast<T*>(nullptr));
+  std::vector<T> items(count);
+  list(&count, items.data());
+  items.resize(count);
+  return items;
+}
+
+/// Owns something that a device has made.
+template <std::regular Handle>
+class Owned {
+ public:
+  using Destroy = void (*)(VkDevice, Handle, const VkAllocationCallbacks*);
+
+  Owned(VkDevice device, Destroy destroy) : device_(device), destroy_(destroy) {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() { destroy_(device_, handle_, nullptr); }
+
+  const Handle& get() const { return handle_; }
+  /// Where the driver puts a new one.
+  Handle* receiver() { return &handle_; }
+
+ private:
+  VkDevice device_;
+  Destroy destroy_;
+  Handle handle_{};
+};
+
+}  // namespace tessel::vulkan

@@ -1,0 +1,196 @@
+#include "devices/vulkan/batches.hpp"
+
+#include <utility>
+
+#include "support/failure.hpp"
+
+namespace tessel::vulkan {
+namespace {
+
+constexpr std::size_t max_commands = 256;
+constexpr std::uint32_t max_stamps = 64;
+/// How long a batch stays open for more commands, at least.
+constexpr std::chrono::microseconds patience(200);
+constexpr std::size_t staging_alignment = 16;
+
+}  // namespace
+
+Batches::Batches(const Adapter& adapter, VkDevice device, Heap& heap)
+    : device_(device),
+      heap_(heap),
+      pool_(device, vk().DestroyCommandPool),
+      queries_(device, vk().DestroyQueryPool),
+      progress_(device, vk().DestroySemaphore) {
+  vk().GetDeviceQueue(device, adapter.queue_family, 0, &queue_);
+  auto pool = blank<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
+  pool.flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
+  pool.queueFamilyIndex = adapter.queue_family;
+  require(vk().CreateCommandPool(device, &pool, nullptr, pool_.receiver()), "a command pool");
+
+  auto queries = blank<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
+  queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
+  queries.queryCount = batch_count * max_stamps;
+  require(vk().CreateQueryPool(device, &queries, nullptr, queries_.receiver()), "timestamps");
+
+  auto timeline = blank<VkSemaphoreTypeCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+  timeline.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;
+  auto semaphore = blank<VkSemaphoreCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO);
+  semaphore.pNext = &timeline;
+  require(vk().CreateSemaphore(device, &semaphore, nullptr, progress_.receiver()), "a semaphore");
+
+  auto one = blank<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+  one.commandPool = pool_.get();
+  one.commandBufferCount = 1;
+  for (Batch& each : batches_) {
+    require(vk().AllocateCommandBuffers(device, &one, &each.commands), "a command buffer");
+    const std::optional<runtime::Mapping> staging = heap_.allocate(staging_bytes, true);
+    if (!staging) require(VK_ERROR_OUT_OF_HOST_MEMORY, "memory for transfers");
+    each.staging = staging.value_or(runtime::Mapping{});
+  }
+  submitter_ = std::jthread([this](const std::stop_token& stop) { submit_in_time(stop); });
+}
+
+Batches::~Batches() {
+  submitter_ = {};
+  vk().DeviceWaitIdle(device_);
+}
+
+void Batches::check(VkResult result, const char* what) {
+  if (result != VK_SUCCESS) failure_ = result;
+  require(failure_, result != VK_SUCCESS ? what : "earlier work, whose results are missing");
+}
+
+void Batches::submit_in_time(const std::stop_token& stop) {
+  std::unique_lock lock(mutex);
+  while (opened_.wait(lock, stop, [&] { return commands_ != nullptr; })) {
+    const std::uint64_t seen = submitted_;
+    lock.unlock();
+    try {
+      std::this_thread::sleep_for(patience);
+      // While the device has a batch besides the one that it runs, the open one may grow.
+      if (seen > 1) wait(seen - 1);
+      lock.lock();
+      if (submitted_ == seen) submit();
+    } catch (const Error&) {
+      // The failure is kept for the next call.
+      return;
+    }
+  }
+}
+
+void Batches::open() {
+  const std::uint64_t serial = submitted_ + 1;
+  if (serial > batch_count) {
+    wait(serial - batch_count);
+    read_stamps(serial - batch_count);
+  }
+  auto begin = blank<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+  begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+  check(vk().BeginCommandBuffer(batch(serial).commands, &begin), "a command buffer");
+  commands_ = batch(serial).commands;
+  command_count_ = 0;
+  staged_bytes_ = 0;
+  pipeline_ = nullptr;
+  opened_.notify_one();
+}
+
+runtime::Mapping Batches::start_command(std::size_t bytes) {
+  if (command_count_ == max_commands || staged_bytes_ + bytes > staging_bytes) submit();
+  if (commands_ == nullptr) open();
+  ++command_count_;
+  const auto [address, host] = batch(submitted_ + 1).staging;
+  const std::size_t offset = staged_bytes_;
+  staged_bytes_ += (bytes + staging_alignment - 1) / staging_alignment * staging_alignment;
+  return {address + offset, static_cast<std::byte*>(host) + offset};
+}
+
+void Batches::barrier(bool is_for_host) {
+  constexpr VkPipelineStageFlags stages =
+      VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+  auto memory = blank<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+  memory.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+  memory.dstAccessMask =
+      memory.srcAccessMask | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+  if (is_for_host) memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT;
+  vk().CmdPipelineBarrier(commands_, stages,
+                          is_for_host ? stages | VK_PIPELINE_STAGE_HOST_BIT : stages, 0, 1, &memory,
+                          0, nullptr, 0, nullptr);
+  hazards_.clear();
+}
+
+VkCommandBuffer Batches::after(std::span<const Use> uses, bool must_follow) {
+  if (must_follow &&
+      std::ranges::any_of(uses, [&](const Use& use) { return hazards_.needs_barrier(use); }))
+    barrier(false);
+  for (const Use& use : uses) hazards_.add(use);
+  return commands_;
+}
+
+void Batches::bind(VkPipeline pipeline) {
+  if (std::exchange(pipeline_, pipeline) == pipeline) return;
+  vk().CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+}
+
+std::shared_ptr<Stamp> Batches::stamp() {
+  if (commands_ != nullptr && batch(submitted_ + 1).stamps.size() == max_stamps) submit();
+  start_command();
+  const std::uint64_t serial = submitted_ + 1;
+  std::vector<std::shared_ptr<Stamp>>& stamps = batch(serial).stamps;
+  const auto query = static_cast<std::uint32_t>(serial % batch_count * max_stamps + stamps.size());
+  // Later work must not start before it.
+  barrier(false);
+  vk().CmdResetQueryPool(commands_, queries_.get(), query, 1);
+  vk().CmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_.get(), query);
+  return stamps.emplace_back(std::make_shared<Stamp>(Stamp{serial, {}}));
+}
+
+void Batches::read_stamps(std::uint64_t serial) {
+  std::vector<std::shared_ptr<Stamp>>& stamps = batch(serial).stamps;
+  if (stamps.empty()) return;
+  std::array<std::uint64_t, max_stamps> ticks{};
+  check(vk().GetQueryPoolResults(
+            device_, queries_.get(), static_cast<std::uint32_t>(serial % batch_count * max_stamps),
+            static_cast<std::uint32_t>(stamps.size()), sizeof ticks, ticks.data(), sizeof ticks[0],
+            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "timestamps");
+  for (std::size_t i = 0; i < stamps.size(); ++i) stamps[i]->ticks = ticks.at(i);
+  stamps.clear();
+}
+
+std::uint64_t Batches::ticks_at(const Stamp& stamp) {
+  if (!stamp.ticks) read_stamps(stamp.serial);
+  return stamp.ticks.value_or(0);
+}
+
+std::uint64_t Batches::submit() {
+  if (commands_ == nullptr) return submitted_;
+  barrier(true);
+  VkCommandBuffer commands = std::exchange(commands_, nullptr);
+  check(vk().EndCommandBuffer(commands), "a batch of commands");
+  const std::uint64_t serial = submitted_ + 1;
+  auto timeline =
+      blank<VkTimelineSemaphoreSubmitInfo>(VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  timeline.signalSemaphoreValueCount = 1;
+  timeline.pSignalSemaphoreValues = &serial;
+  auto work = blank<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+  work.pNext = &timeline;
+  work.commandBufferCount = 1;
+  work.pCommandBuffers = &commands;
+  work.signalSemaphoreCount = 1;
+  work.pSignalSemaphores = &progress_.get();
+  check(vk().QueueSubmit(queue_, 1, &work, nullptr), "a batch of commands");
+  return submitted_ = serial;
+}
+
+bool Batches::wait(std::uint64_t serial, std::uint64_t nanoseconds) {
+  check(VK_SUCCESS, "");
+  auto until = blank<VkSemaphoreWaitInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO);
+  until.semaphoreCount = 1;
+  until.pSemaphores = &progress_.get();
+  until.pValues = &serial;
+  const VkResult result = vk().WaitSemaphores(device_, &until, nanoseconds);
+  if (result != VK_TIMEOUT) check(result, "a wait");
+  return result == VK_SUCCESS;
+}
+
+}  // namespace tessel::vulkan

@@ -1,0 +1,84 @@
+// Commands are recorded into batches, which take turns. One is submitted when it is full, when its
+// results are wanted, or by a thread of its own soon after the device has room for it.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <thread>
+
+#include "devices/vulkan/hazards.hpp"
+
+namespace tessel::vulkan {
+
+/// A point among the commands.
+struct Stamp {
+  /// The number of its batch, counted from 1.
+  std::uint64_t serial = 0;
+  std::optional<std::uint64_t> ticks;
+};
+
+/// The caller holds `mutex` for all but `wait`. After any failure, every call throws it again, so
+/// that nothing is read which lost commands should have written.
+class Batches {
+ public:
+  static constexpr std::size_t staging_bytes = std::size_t{4} << 20;
+
+  Batches(const Adapter& adapter, VkDevice device, Heap& heap);
+  ~Batches();
+  Batches(const Batches&) = delete;
+  Batches& operator=(const Batches&) = delete;
+
+  /// Makes sure that a batch is open, with room for a command, and gives it this much of the
+  /// batch's host memory. That lasts until several more batches have been opened.
+  runtime::Mapping start_command(std::size_t bytes = 0);
+  /// Where to record the command, after a barrier if it must follow others and its uses need one.
+  VkCommandBuffer after(std::span<const Use> uses, bool must_follow = true);
+  void bind(VkPipeline pipeline);
+  std::shared_ptr<Stamp> stamp();
+  /// The device's clock at a stamp whose batch is done.
+  std::uint64_t ticks_at(const Stamp& stamp);
+
+  /// Gives the serial of the last batch.
+  std::uint64_t submit();
+  /// Whether a batch that has been submitted is done within this time.
+  bool wait(std::uint64_t serial, std::uint64_t nanoseconds = UINT64_MAX);
+
+  std::mutex mutex;
+
+ private:
+  struct Batch {
+    VkCommandBuffer commands = nullptr;
+    runtime::Mapping staging{};
+    std::vector<std::shared_ptr<Stamp>> stamps;
+  };
+
+  static constexpr std::uint32_t batch_count = 4;
+
+  Batch& batch(std::uint64_t serial) { return batches_.at(serial % batch_count); }
+  void check(VkResult result, const char* what);
+  void open();
+  void barrier(bool is_for_host);
+  void read_stamps(std::uint64_t serial);
+  void submit_in_time(const std::stop_token& stop);
+
+  VkDevice device_;
+  Heap& heap_;
+  VkQueue queue_ = nullptr;
+  Owned<VkCommandPool> pool_;
+  Owned<VkQueryPool> queries_;
+  /// Its value is the serial of the last batch that is done.
+  Owned<VkSemaphore> progress_;
+  std::array<Batch, batch_count> batches_;
+  std::uint64_t submitted_ = 0;
+  /// Of the open batch; null if there is none.
+  VkCommandBuffer commands_ = nullptr;
+  std::size_t command_count_ = 0;
+  std::size_t staged_bytes_ = 0;
+  VkPipeline pipeline_ = nullptr;
+  Hazards hazards_;
+  std::atomic<VkResult> failure_ = VK_SUCCESS;
+  std::condition_variable_any opened_;
+  std::jthread submitter_;
+};
+
+}  // namespace tessel::vulkan

@@ -1,0 +1,133 @@
+#include "devices/vulkan/heap.hpp"
+
+#include <algorithm>
+
+#include "support/failure.hpp"
+
+namespace tessel::vulkan {
+namespace {
+
+constexpr std::uint64_t shared_block_bytes = std::uint64_t{64} << 20;
+/// A larger buffer gets a block of its own.
+constexpr std::uint64_t max_shared_piece = shared_block_bytes / 4;
+
+std::uint64_t aligned(std::uint64_t number) {
+  return (number + buffer_alignment - 1) / buffer_alignment * buffer_alignment;
+}
+
+}  // namespace
+
+Heap::Heap(const Adapter& adapter, VkDevice device)
+    : adapter_(adapter), device_(device), room_(adapter.profile().features.memory_bytes) {}
+
+std::shared_ptr<Heap::Block> Heap::new_block(std::uint64_t bytes, bool is_mapped) {
+  auto block = std::make_shared<Block>(device_);
+  auto buffer = blank<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
+  // The driver may align its address less.
+  buffer.size = bytes + buffer_alignment;
+  buffer.usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  require(vk().CreateBuffer(device_, &buffer, nullptr, block->buffer.receiver()), "a buffer");
+  VkMemoryRequirements needs{};
+  vk().GetBufferMemoryRequirements(device_, block->buffer.get(), &needs);
+
+  constexpr VkMemoryPropertyFlags coherent =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  const VkMemoryPropertyFlags best =
+      is_mapped ? coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT
+                : VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+  auto flags = blank<VkMemoryAllocateFlagsInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO);
+  flags.flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT;
+  auto memory = blank<VkMemoryAllocateInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
+  memory.pNext = &flags;
+  memory.allocationSize = needs.size;
+  // Vulkan promises a coherent type for every buffer.
+  memory.memoryTypeIndex =
+      adapter_.memory_type(best, needs.memoryTypeBits)
+          .value_or(adapter_.memory_type(coherent, needs.memoryTypeBits).value_or(0));
+  const VkResult result = vk().AllocateMemory(device_, &memory, nullptr, block->memory.receiver());
+  if (is_out_of_memory(result)) return nullptr;
+  require(result, "memory");
+  require(vk().BindBufferMemory(device_, block->buffer.get(), block->memory.get(), 0), "memory");
+  if (void* host = nullptr; is_mapped) {
+    require(vk().MapMemory(device_, block->memory.get(), 0, VK_WHOLE_SIZE, 0, &host), "a mapping");
+    block->host = static_cast<std::byte*>(host);
+  }
+  auto which = blank<VkBufferDeviceAddressInfo>(VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO);
+  which.buffer = block->buffer.get();
+  block->address = vk().GetBufferDeviceAddress(device_, &which);
+  block->gaps[aligned(block->address)] = bytes;
+  return block;
+}
+
+std::optional<runtime::Mapping> Heap::take_from(const std::shared_ptr<Block>& block,
+                                                std::uint64_t bytes) {
+  const auto gap =
+      std::ranges::find_if(block->gaps, [&](const auto& free) { return free.second >= bytes; });
+  if (gap == block->gaps.end()) return std::nullopt;
+  const auto [address, size] = *gap;
+  block->gaps.erase(gap);
+  if (size > bytes) block->gaps[address + bytes] = size - bytes;
+  pieces_[address] = {bytes, block};
+  if (block->host == nullptr) room_ -= bytes;
+  return runtime::Mapping{
+      address, block->host != nullptr ? block->host + (address - block->address) : nullptr};
+}
+
+std::optional<runtime::Mapping> Heap::allocate(std::size_t bytes, bool is_mapped) {
+  bytes = aligned(bytes);
+  const std::scoped_lock lock(mutex_);
+  if (!is_mapped && bytes > room_) return std::nullopt;
+  if (bytes <= max_shared_piece) {
+    std::erase_if(shared_blocks_,
+                  [](const std::weak_ptr<Block>& block) { return block.expired(); });
+    for (const std::weak_ptr<Block>& candidate : shared_blocks_) {
+      const std::shared_ptr<Block> block = candidate.lock();
+      if ((block->host != nullptr) != is_mapped) continue;
+      if (const std::optional<runtime::Mapping> piece = take_from(block, bytes)) return piece;
+    }
+    if (const std::shared_ptr<Block> block = new_block(shared_block_bytes, is_mapped)) {
+      shared_blocks_.push_back(block);
+      return take_from(block, bytes);
+    }
+  }
+  const std::shared_ptr<Block> own = new_block(bytes, is_mapped);
+  return own != nullptr ? take_from(own, bytes) : std::nullopt;
+}
+
+void Heap::release(Address address) {
+  const std::scoped_lock lock(mutex_);
+  const auto [bytes, block] = pieces_.extract(address).mapped();
+  if (block->host == nullptr) room_ += bytes;
+  std::map<Address, std::uint64_t>& gaps = block->gaps;
+  const auto gap = gaps.emplace(address, bytes).first;
+  if (const auto after = gaps.extract(address + bytes)) gap->second += after.mapped();
+  if (gap == gaps.begin()) return;
+  if (auto& [first, size] = *std::prev(gap); first + size == address) {
+    size += gap->second;
+    gaps.erase(gap);
+  }
+}
+
+const std::pair<const Address, Heap::Piece>* Heap::piece_at(Address address) const {
+  auto found = pieces_.upper_bound(address);
+  if (found == pieces_.begin()) return nullptr;
+  --found;
+  return address - found->first < found->second.bytes ? &*found : nullptr;
+}
+
+Location Heap::locate(Address address) const {
+  const std::scoped_lock lock(mutex_);
+  const auto* piece = piece_at(address);
+  if (piece == nullptr) internal_error("a transfer has an address in no buffer");
+  const Block& block = *piece->second.block;
+  return {block.buffer.get(), address - block.address};
+}
+
+Range Heap::allocation_at(Address address) const {
+  const std::scoped_lock lock(mutex_);
+  const auto* piece = piece_at(address);
+  return piece != nullptr ? Range{piece->first, piece->second.bytes} : Range{};
+}
+
+}  // namespace tessel::vulkan

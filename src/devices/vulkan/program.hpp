@@ -1,0 +1,22 @@
+// A kernel as a compute pipeline.
+#pragma once
+
+#include "devices/vulkan/adapter.hpp"
+#include "ir/bindings.hpp"
+#include "runtime/backend.hpp"
+
+namespace tessel::vulkan {
+
+class Program final : public runtime::Program {
+ public:
+  Program(const Adapter& adapter, const spirv::Abilities& abilities, VkDevice device,
+          const ir::Function& kernel);
+
+  std::vector<ir::Word> words;
+  std::vector<ir::Binding> buffers;
+  bool pushes_words;
+  Owned<VkPipelineLayout> layout;
+  Owned<VkPipeline> pipeline;
+};
+
+}  // namespace tessel::vulkan

@@ -1,0 +1,22 @@
+#include "ir/bindings.hpp"
+
+namespace tessel::ir {
+
+std::vector<Binding> bindings_of(const Function& shader) {
+  std::map<std::uint32_t, bool> is_written;
+  walk(shader.body(), [&](const Node& node) {
+    if (node.op == Op::report) is_written[report_memory] = true;
+    if (!accesses_memory(node.op) || shader.memory_of(*node.operand(0)).space != Space::global)
+      return;
+    // WGSL lets only a writable buffer hold atomics.
+    is_written[node.operand(0)->type.memory] |= info(node.op).effect != Effect::reads;
+  });
+  std::vector<Binding> bindings;
+  bindings.reserve(is_written.size());
+  for (const auto& [memory, writes] : is_written) {
+    bindings.push_back({memory, shader.interface.memories[memory].slot, writes});
+  }
+  return bindings;
+}
+
+}  // namespace tessel::ir

@@ -1,0 +1,98 @@
+// The IR defines every operation for all operands, and graphics APIs do not. Here the operands at
+// the edges are kept from the operations, and those that neither API has are spelled out.
+#include <cmath>
+
+#include "ir/fold.hpp"
+#include "ir/rewriter.hpp"
+#include "lower/shader/shader.hpp"
+
+namespace tessel::lower::shader {
+namespace {
+
+using namespace ir;
+
+constexpr std::uint64_t zero = 0;
+
+Node* divide(Builder& b, Op op, Node* dividend, Node* divisor) {
+  const Type type = divisor->type;
+  Node* is_zero = b.binary(Op::eq, divisor, zero);
+  Node* is_spared = is_zero;
+  if (op == Op::sdiv || op == Op::srem) {
+    Node* overflows = b.binary(Op::bit_and, b.binary(Op::eq, dividend, type.sign_bit()),
+                               b.binary(Op::eq, divisor, type.mask()));
+    is_spared = b.binary(Op::bit_or, is_zero, overflows);
+  }
+  divisor = b.select(is_spared, b.constant(type, 1), divisor);
+  if (op == Op::urem) return b.binary(op, dividend, divisor);
+  Node* quotient = b.binary(op == Op::srem ? Op::sdiv : op, dividend, divisor);
+  // Vulkan leaves the remainder of a negative number open.
+  if (op == Op::srem) return b.binary(Op::sub, dividend, b.binary(Op::mul, quotient, divisor));
+  return b.select(is_zero, b.constant(type, 0), quotient);
+}
+
+Node* saturate(Builder& b, Op op, Type type, Node* value) {
+  if (value->type.is_small_float()) value = b.make(Op::fconvert, f32, {value});
+  const bool is_signed = op == Op::float_to_signed;
+  const auto number = [&](double x) { return b.constant(value->type, float_bits(value->type, x)); };
+  const double limit = std::ldexp(1.0, static_cast<int>(type.bits()) - (is_signed ? 1 : 0));
+  Node* lowest = number(is_signed ? -limit : 0);
+  Node* is_low = b.binary(Op::flt, value, lowest);
+  Node* is_high = b.binary(Op::fle, number(limit), value);
+  Node* is_spared =
+      b.binary(Op::bit_or, b.binary(Op::fne, value, value), b.binary(Op::bit_or, is_low, is_high));
+  Node* whole = b.make(op, type, {b.select(is_spared, number(0), value)});
+  if (is_signed) whole = b.select(is_low, b.constant(type, type.sign_bit()), whole);
+  return b.select(is_high, b.constant(type, is_signed ? type.sign_bit() - 1 : type.mask()), whole);
+}
+
+Node* copy_sign(Builder& b, Node* magnitude, Node* sign) {
+  const Type type = magnitude->type;
+  const auto masked = [&](Node* value, std::uint64_t mask) {
+    Node* bits = b.make(Op::bitcast, integer_of_width(type.bits()), {value});
+    return b.binary(Op::bit_and, bits, mask);
+  };
+  Node* rest = masked(magnitude, type.sign_bit() - 1);
+  return b.make(Op::bitcast, type, {b.binary(Op::bit_or, rest, masked(sign, type.sign_bit()))});
+}
+
+/// An operation that counts or reverses the bits of an i64, on its halves.
+Node* on_halves(Builder& b, Op op, Node* value) {
+  Node* low = b.make(op, i32, {b.make(Op::trunc, i32, {value})});
+  Node* high = b.make(op, i32, {b.make(Op::trunc, i32, {b.binary(Op::lshr, value, 32)})});
+  const auto wide = [&](Node* half) { return b.make(Op::zext, i64, {half}); };
+  if (op == Op::bit_reverse)
+    return b.binary(Op::bit_or, wide(high), b.binary(Op::shl, wide(low), 32));
+  Node* sum = b.binary(Op::add, low, high);
+  if (op == Op::popcount) return wide(sum);
+  Node* first = op == Op::leading_zeros ? high : low;
+  return wide(b.select(b.binary(Op::eq, first, 32), sum, first));
+}
+
+class Edges final : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  Node* rewrite(const Node& node) override {
+    if (!is_pure(node.op) || is_leaf(node.op)) return Rewriter::rewrite(node);
+    Builder& b = builder();
+    const Op op = node.op;
+    Node* first = mapped(node.operands.front());
+    Node* last = mapped(node.operands.back());
+    if (op >= Op::udiv && op <= Op::srem) return divide(b, op, first, last);
+    if (op >= Op::shl && op <= Op::ashr) {
+      return b.binary(op, first, b.binary(Op::bit_and, last, node.type.bits() - 1));
+    }
+    if (op >= Op::popcount && op <= Op::bit_reverse && node.type == i64)
+      return on_halves(b, op, first);
+    if (op == Op::float_to_signed || op == Op::float_to_unsigned)
+      return saturate(b, op, node.type, first);
+    return op == Op::copysign ? copy_sign(b, first, last) : Rewriter::rewrite(node);
+  }
+};
+
+}  // namespace
+
+Function guard_edges(const Function& kernel) { return rebuild<Edges>(kernel); }
+
+}  // namespace tessel::lower::shader

@@ -1,0 +1,59 @@
+#include "lower/shader/shader.hpp"
+
+#include "passes/passes.hpp"
+#include "support/failure.hpp"
+
+namespace tessel::lower {
+namespace {
+
+using namespace ir;
+
+void check_limits(const Function& kernel, const Features& features) {
+  // A `block_any` takes a word.
+  std::uint64_t shared_bytes = 0;
+  walk(kernel.body(), [&](const Node& node) {
+    if (node.op == Op::block_any) shared_bytes = 4;
+  });
+  unsigned buffers = 0;
+  const std::vector<bool> used = used_memories(kernel);
+  for (std::size_t i = report_memory + 1; i < used.size(); ++i) {
+    const Memory& memory = kernel.interface.memories[i];
+    if (used[i] && memory.space == Space::shared) shared_bytes += memory.bytes;
+    if (used[i] && memory.space == Space::global) ++buffers;
+  }
+  if (shared_bytes > features.max_shared_bytes) {
+    fail<TraceError>({},
+                     "with what its warp operations and barriers need here, a kernel's shared "
+                     "memory of {} bytes exceeds the {} that the device offers; use a smaller tile",
+                     grouped(shared_bytes), grouped(features.max_shared_bytes));
+  }
+  if (buffers > features.max_buffers) {
+    fail<ArgumentError>({},
+                        "a kernel's {} buffers exceed the {} that the device offers; write to "
+                        "views of one buffer, which count once",
+                        buffers, features.max_buffers);
+  }
+}
+
+}  // namespace
+
+Node* shader::hidden_zero(Builder& builder) {
+  return builder.binary(Op::lshr, builder.make(Op::parameter, i32, {}, kernel_slot), 31);
+}
+
+Function make_shader(const Profile& profile, const Function& kernel) {
+  using namespace shader;
+  const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
+  Function function = gather_tables(kernel);
+  if (profile.features.max_loop_iterations != Features().max_loop_iterations) {
+    function = detect_cut_loops(function);
+  }
+  const bool is_padded = function.body().summary.has_warp_operation;
+  function = converge(function, abilities.has_subgroups);
+  function = passes::remove_dead_code(guard_edges(assign_cells(function, abilities)));
+  function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
+  check_limits(function, profile.features);
+  return function;
+}
+
+}  // namespace tessel::lower

@@ -1,0 +1,37 @@
+// The rewrites that make a kernel a compute shader of a graphics API. Each has a file of its own.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "ir/profile.hpp"
+
+namespace tessel::lower {
+
+/// Takes a kernel with no counted loop, and runs the rewrites below in their order. What it gives:
+///
+/// - Its block has one axis. Its leaves are constants, `base`, `thread_id` along x, `block_id`
+/// within
+///   the dispatch, and the i32 `parameter` words of `Interface::words`.
+/// - A `report` and an `exit_if` stand for each `check`. No barrier follows an `exit_if`, and every
+///   thread of a block reaches each barrier, by conditions that are computed from no memory.
+/// - Only with subgroups are there warp operations: `ballot`, `warp_barrier`, and `shuffle` and
+///   `warp_reduce` on i32. Every lane reaches them, and a reduction covers the whole warp.
+/// - Memories with a `cell` are accessed by whole cells, and no other address of theirs is
+/// computed.
+/// - No operation meets operands for which a graphics API leaves it undefined.
+ir::Function make_shader(const ir::Profile& profile, const ir::Function& kernel);
+
+namespace shader {
+
+ir::Function gather_tables(const ir::Function& kernel);
+ir::Function detect_cut_loops(const ir::Function& kernel);
+ir::Function converge(const ir::Function& kernel, bool has_subgroups);
+ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile);
+ir::Function guard_edges(const ir::Function& kernel);
+ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
+                          bool is_padded);
+
+/// A zero that no driver can know to be one.
+ir::Node* hidden_zero(ir::Builder& builder);
+
+}  // namespace shader
+}  // namespace tessel::lower

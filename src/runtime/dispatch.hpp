@@ -1,0 +1,42 @@
+// Launching a shader: a grid becomes dispatches within the API's limit, and slots become words.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <span>
+
+#include "ir/interface.hpp"
+
+namespace tessel::runtime {
+
+/// A part of a grid.
+struct Dispatch {
+  ir::Extents first;
+  ir::Extents count;
+};
+
+/// Calls `run` for each part. None has more blocks along an axis than `limit`.
+template <std::invocable<const Dispatch&> Run>
+void for_each_dispatch(const ir::Extents& blocks, const ir::Extents& limit, const Run& run) {
+  Dispatch part{};
+  const auto along = [&](std::size_t axis, const auto& inner) {
+    for (std::uint32_t done = 0; done < blocks[axis]; done += part.count[axis]) {
+      part.first[axis] = done;
+      part.count[axis] = std::min(blocks[axis] - done, limit[axis]);
+      inner();
+    }
+  };
+  along(2, [&] { along(1, [&] { along(0, [&] { run(part); }); }); });
+}
+
+inline std::uint32_t value_of(ir::Word word, std::span<const std::uint64_t> slots,
+                              const ir::Extents& blocks, const Dispatch& part) {
+  switch (word.source) {
+    case ir::Word::Source::slot_low: return static_cast<std::uint32_t>(slots[word.index]);
+    case ir::Word::Source::slot_high: return static_cast<std::uint32_t>(slots[word.index] >> 32);
+    case ir::Word::Source::first_block: return part.first[word.index];
+    default: return blocks[word.index];
+  }
+}
+
+}  // namespace tessel::runtime

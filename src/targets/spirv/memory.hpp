@@ -1,0 +1,39 @@
+// Addresses, accesses, barriers and fences, under Vulkan's memory model.
+#pragma once
+
+#include "ir/function.hpp"
+#include "targets/spirv/module.hpp"
+
+namespace tessel::spirv {
+
+/// An address into a buffer is an i64; one into an array is the i32 number of a cell.
+class Memories {
+ public:
+  Memories(Module& out, const ir::Function& kernel);
+
+  Id type_of(ir::Type type) const;
+  /// An operation whose first operand is an address.
+  Id write(const ir::Node& node, const Words& operands);
+  /// For the threads of a block, or of a subgroup.
+  void barrier(spv::Scope scope);
+  void fence(ir::Atomic how);
+  /// A barrier that gives 1 if the condition holds in any thread of the block.
+  Id block_any(Id condition);
+
+ private:
+  spv::StorageClass storage_of(const ir::Memory& memory) const;
+  Id declare_array(const ir::Memory& memory);
+  Id compute_address(const ir::Node& node, const Words& operands);
+  Id pointer_to(const ir::Node& access, Id address);
+  Words access_operands(const ir::Node& access) const;
+  Id semantics(bool acquires, bool releases);
+  Id write_atomic(const ir::Node& node, Id pointer, const Words& values);
+
+  Module& out_;
+  const ir::Function& kernel_;
+  /// By memory.
+  std::vector<Id> arrays_;
+  Id vote_ = 0;
+};
+
+}  // namespace tessel::spirv

@@ -1,0 +1,201 @@
+// Turns regions into SPIR-V's structured blocks.
+#include <utility>
+
+#include "support/failure.hpp"
+#include "targets/spirv/arithmetic.hpp"
+#include "targets/spirv/inputs.hpp"
+#include "targets/spirv/memory.hpp"
+#include "targets/spirv/spirv.hpp"
+
+namespace tessel::spirv {
+namespace {
+
+using namespace ir;
+using enum spv::Op;
+using spv::Capability;
+
+Code reduction_code(Op combine) {
+  switch (combine) {
+    case Op::add: return OpGroupNonUniformIAdd;
+    case Op::umin: return OpGroupNonUniformUMin;
+    case Op::umax: return OpGroupNonUniformUMax;
+    case Op::smin: return OpGroupNonUniformSMin;
+    case Op::smax: return OpGroupNonUniformSMax;
+    default: internal_error(fmt::format("a subgroup has no {}", info(combine).name));
+  }
+}
+
+class BodyWriter {
+ public:
+  BodyWriter(Module& out, const Function& kernel, bool pushes_words)
+      : out_(out),
+        inputs_(out, kernel, pushes_words),
+        memories_(out, kernel),
+        ids_(kernel.node_count()) {
+    const std::vector<std::uint32_t> uses = count_uses(kernel);
+    for (const Node* leaf : kernel.leaves()) {
+      if (uses[leaf->id] > 0) ids_[leaf->id] = inputs_.leaf(*leaf);
+    }
+  }
+
+  void write_region(const Region& region) {
+    for (const Node* node : region.nodes) ids_[node->id] = write_node(*node);
+  }
+
+ private:
+  /// Values that reach a block, and the block that they come from.
+  struct Arrival {
+    Words values;
+    Id from;
+  };
+  struct OpenLoop {
+    Id end = 0;
+    std::vector<Arrival> breaks;
+  };
+
+  Words ids_of(Operands nodes) const {
+    Words ids;
+    for (const Node* node : nodes) ids.push_back(ids_[node->id]);
+    return ids;
+  }
+
+  Arrival arrival_of(Operands values) const { return {ids_of(values), out_.current_block()}; }
+
+  /// Gives the position of each phi's last value.
+  std::vector<std::size_t> merge(Operands targets, const std::vector<Arrival>& arrivals) {
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      Words sources;
+      for (const auto& [values, from] : arrivals) sources.insert(sources.end(), {values[i], from});
+      ids_[targets[i]->id] = out_.value(arrivals.empty() ? OpUndef : OpPhi,
+                                        memories_.type_of(targets[i]->type), sources);
+      positions.push_back(out_.body.size() - 2);
+    }
+    return positions;
+  }
+
+  void write_branch(const Node& branch) {
+    const Words arms = {out_.new_id(), out_.new_id()};
+    const Id end = out_.new_id();
+    out_.statement(OpSelectionMerge, end, spv::SelectionControlMask::MaskNone);
+    out_.statement(OpBranchConditional, ids_of(branch.operands), arms);
+    std::vector<Arrival> arrivals;
+    for (const Region& arm : branch.regions()) {
+      out_.start_block(arms[arrivals.size()]);
+      write_region(arm);
+      arrivals.push_back(arrival_of(arm.yields));
+      out_.statement(OpBranch, end);
+    }
+    out_.start_block(end);
+    merge(branch.structure->results, arrivals);
+  }
+
+  void write_loop(const Node& loop) {
+    const Id head = out_.new_id();
+    const Id body = out_.new_id();
+    const Id repeat = out_.new_id();
+    const OpenLoop outer = std::exchange(loop_, {out_.new_id(), {}});
+    const Arrival entry = arrival_of(loop.initial_values());
+    out_.statement(OpBranch, head);
+    out_.start_block(head);
+    // The values that come round again are filled in when they have their ids.
+    const std::vector<std::size_t> gaps =
+        merge(loop.structure->carried, {entry, {entry.values, repeat}});
+    out_.statement(OpLoopMerge, loop_.end, repeat, spv::LoopControlMask::MaskNone);
+    out_.statement(OpBranch, body);
+    out_.start_block(body);
+    write_region(loop.body());
+    for (std::size_t i = 0; i < gaps.size(); ++i)
+      out_.body[gaps[i]] = ids_[loop.body().yields[i]->id];
+    out_.statement(OpBranch, repeat);
+    out_.start_block(repeat);
+    out_.statement(OpBranch, head);
+    out_.start_block(loop_.end);
+    merge(loop.structure->results, loop_.breaks);
+    loop_ = outer;
+  }
+
+  void write_break(const Node& exit) {
+    const Id next = out_.new_id();
+    loop_.breaks.push_back(arrival_of(exit.operands.subspan(1)));
+    out_.statement(OpBranchConditional, ids_[exit.operand(0)->id], loop_.end, next);
+    out_.start_block(next);
+  }
+
+  Id write_subgroup_operation(const Node& node, const Words& operands) {
+    const Id word = out_.type(i32);
+    const Id subgroup = out_.word(static_cast<std::uint32_t>(spv::Scope::Subgroup));
+    if (node.op == Op::shuffle) {
+      out_.require(Capability::GroupNonUniformShuffle);
+      return out_.value(OpGroupNonUniformShuffle, word, subgroup, operands);
+    }
+    if (node.op == Op::warp_reduce) {
+      out_.require(Capability::GroupNonUniformArithmetic);
+      return out_.value(reduction_code(node.get<Collective>().combine), word, subgroup,
+                        spv::GroupOperation::Reduce, operands);
+    }
+    out_.require(Capability::GroupNonUniformBallot);
+    const Id votes =
+        out_.value(OpGroupNonUniformBallot, out_.type(i32.with_lanes(4)), subgroup, operands);
+    return out_.value(OpCompositeExtract, word, votes, 0);
+  }
+
+  /// Gives its value's id, if it has one.
+  Id write_node(const Node& node) {
+    const Words operands = ids_of(node.operands);
+    switch (node.op) {
+      case Op::branch: write_branch(node); return 0;
+      case Op::loop: write_loop(node); return 0;
+      case Op::break_if: write_break(node); return 0;
+      case Op::exit_if: out_.only_if(operands[0], [] {}, true); return 0;
+      case Op::report: inputs_.report(node.attribute, operands); return 0;
+      case Op::fence: memories_.fence(node.get<Atomic>()); return 0;
+      case Op::barrier: memories_.barrier(spv::Scope::Workgroup); return 0;
+      case Op::warp_barrier: memories_.barrier(spv::Scope::Subgroup); return 0;
+      case Op::block_any: return memories_.block_any(operands[0]);
+      case Op::ballot:
+      case Op::shuffle:
+      case Op::warp_reduce: return write_subgroup_operation(node, operands);
+      default:
+        return node.operand(0)->type.is_address() ? memories_.write(node, operands)
+                                                  : write_arithmetic(out_, node, operands);
+    }
+  }
+
+  Module& out_;
+  Inputs inputs_;
+  Memories memories_;
+  /// By node id.
+  std::vector<Id> ids_;
+  OpenLoop loop_;
+};
+
+void add_float_modes(Module& out, FloatControls controls, unsigned width,
+                     std::vector<Words>& modes) {
+  using Mode = spv::ExecutionMode;
+  const auto add = [&](bool is_offered, Capability capability, Mode mode) {
+    if (!is_offered) return;
+    out.require(capability);
+    modes.push_back(words_of(mode, width));
+  };
+  add(controls.keeps_special_values, Capability::SignedZeroInfNanPreserve,
+      Mode::SignedZeroInfNanPreserve);
+  add(controls.keeps_subnormals, Capability::DenormPreserve, Mode::DenormPreserve);
+  add(controls.rounds_to_nearest, Capability::RoundingModeRTE, Mode::RoundingModeRTE);
+}
+
+}  // namespace
+
+Words write(const Function& kernel, const Abilities& abilities) {
+  Module out(abilities.float16);
+  BodyWriter(out, kernel, pushes_words(kernel, abilities)).write_region(kernel.body());
+  std::vector<Words> modes = {
+      words_of(spv::ExecutionMode::LocalSize, kernel.interface.block[0], 1, 1)};
+  // A device may need the same controls for every width, so unused ones are set too.
+  add_float_modes(out, abilities.controls32, 32, modes);
+  if (abilities.float16) add_float_modes(out, {true, true, true}, 16, modes);
+  if (abilities.float64) add_float_modes(out, abilities.controls64, 64, modes);
+  return out.finish(modes);
+}
+
+}  // namespace tessel::spirv
