@@ -3,6 +3,7 @@
 #pragma once
 
 #include <complex>
+#include <limits>
 
 #include <tessel/lang/math.hpp>
 #include <tessel/lang/structs.hpp>
@@ -57,11 +58,14 @@ class Val<std::complex<F>> : public detail::Record<std::complex<F>> {
   friend Val operator*(const Val& a, const Val& b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
   }
-  /// The divisor is scaled first, so that its square neither overflows nor vanishes.
+  /// The divisor is scaled first, so that its square neither overflows nor vanishes. A huge
+  /// dividend is halved, so that the sum of its parts does not overflow.
   friend Val operator/(const Val& a, const Val& b) {
-    const Val<F> scale = max(abs(b.re), abs(b.im));
+    const Val<F> scale = b.larger_part();
     const Val unit = b / scale;
-    return a * conj(unit) / norm(unit) / scale;
+    const Bool is_huge = a.larger_part() > std::numeric_limits<F>::max() / 2;
+    const Val quotient = a * select(is_huge, F(0.5), F(1)) * conj(unit) / norm(unit) / scale;
+    return quotient * select(is_huge, F(2), F(1));
   }
 
   template <Number R>
@@ -110,11 +114,17 @@ class Val<std::complex<F>> : public detail::Record<std::complex<F>> {
     const Val power = select(exponent == 0, 1, exp(exponent * log(z)));
     return select((z == 0) & (exponent.re > 0), 0, power);
   }
+  /// A large number is scaled down, so that its magnitude does not overflow.
   friend Val sqrt(const Val& z) {
-    const Val<F> larger = sqrt(abs(z) / 2 + abs(z.re) / 2);
+    const Bool is_large = z.larger_part() > 1;
+    const Val scaled = z * select(is_large, F(1) / 16, F(1));
+    const Val<F> larger = sqrt(2 * (abs(scaled) + abs(scaled.re))) * select(is_large, F(2), F(0.5));
     const Val<F> smaller = select(larger == 0, 0, abs(z.im) / (2 * larger));
     return {select(z.re < 0, smaller, larger), copysign(select(z.re < 0, larger, smaller), z.im)};
   }
+
+ private:
+  Val<F> larger_part() const { return max(abs(this->re), abs(this->im)); }
 };
 
 using C32 = Val<std::complex<float>>;

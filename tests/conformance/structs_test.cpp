@@ -253,6 +253,30 @@ TEST_P(Conformance, ComplexNumbersAgreeWithTheHost) {
   EXPECT_EQ(harness(device, ratio, huge, huge), std::pair(std::complex(1.0f), true));
 }
 
+template <class F>
+void check_extreme_complex(const Device& device) {
+  using Z = std::complex<F>;
+  using Limits = std::numeric_limits<F>;
+  const F most = Limits::max();
+  const F least = Limits::min();
+  const std::vector<Z> as = {{most, most}, {-most, most}, {most, -most / 2},
+                             {most, 0},    {-most, -1},   {least, least}};
+  const std::vector<Z> bs = {{most, most}, {2, 2}, {4, -3}, {1, 0}, {most, -most}, {least, 0}};
+  const auto results =
+      harness_map(device, [](Val<Z> a, Val<Z> b) { return std::pair(a / b, sqrt(a)); }, as, bs);
+  for (std::size_t t = 0; t < as.size(); ++t) {
+    using Wide = std::complex<long double>;
+    const auto error = [](Wide value, Wide exact) { return abs(value - exact) / abs(exact); };
+    EXPECT_LE(error(results[t].first, Wide(as[t]) / Wide(bs[t])), 4 * Limits::epsilon()) << t;
+    EXPECT_LE(error(results[t].second, sqrt(Wide(as[t]))), 4 * Limits::epsilon()) << t;
+  }
+}
+
+TEST_P(Conformance, ComplexQuotientsAndRootsCoverTheWholeRange) {
+  check_extreme_complex<float>(device);
+  check_extreme_complex<double>(device);
+}
+
 struct [[gnu::packed]] Packed {
   u8 tag;
   float value;
