@@ -15,10 +15,11 @@ namespace {
 /// The kernel is optimised already. These tidy what widening adds.
 constexpr const char* passes = "function(sroa,early-cse,simplifycfg,instsimplify,early-cse,adce)";
 
-/// These narrow the lanes that C++ has promoted, and join the shuffles of views.
+/// These narrow the lanes that C++ has promoted, join the shuffles of views, and give a loop one
+/// counter for its test and its addresses.
 constexpr const char* vector_passes =
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,aggressive-instcombine,"
-    "early-cse,instcombine<no-verify-fixpoint>,adce)";
+    "early-cse,instcombine<no-verify-fixpoint>,loop(indvars),adce)";
 
 void register_targets() {
   LLVMInitializeX86TargetInfo();

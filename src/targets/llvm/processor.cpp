@@ -47,9 +47,13 @@ Isa host_isa() {
 }
 
 Processor host_processor(Isa isa) {
-  // Switching a feature off switches off all that need it.
+  // Switching a feature off switches off all that need it. Every core with AVX-512 permutes a whole
+  // register quickly, but for AMD's, LLVM would take two shuffles instead.
+  const char* changes = isa == Isa::avx2     ? ",-avx512f"
+                        : isa == Isa::avx512 ? ",+fast-variable-crosslane-shuffle"
+                                             : "";
   return {isa, take_message(LLVMGetDefaultTargetTriple()), take_message(LLVMGetHostCPUName()),
-          take_message(LLVMGetHostCPUFeatures()) + (isa == Isa::avx2 ? ",-avx512f" : "")};
+          take_message(LLVMGetHostCPUFeatures()) + changes};
 }
 
 Profile profile(Isa isa) {
