@@ -46,6 +46,7 @@ class StepWriter {
   std::vector<Step> steps;
   std::vector<const Node*> guards;
   std::vector<Register> conditions;
+  std::vector<Register> indices;
 
  private:
   Register add(const Step& step) {
@@ -77,8 +78,12 @@ class StepWriter {
         start_query();
         assume(node->operand(0), false);
       }
+      if (node->op == Op::loop && node->get<Loop>().counted) {
+        start_query();
+        indices.push_back(index_of(*node));
+      }
       for (const Region& inner : node->regions()) {
-        if (!inner.summary.has_check) continue;
+        if (!inner.summary.has_check && !inner.summary.has_loop) continue;
         const std::size_t before = undo_.size();
         start_query();
         if (node->op == Op::branch) assume(node->operand(0), &inner == &node->body());
@@ -149,6 +154,15 @@ class StepWriter {
                      add({Kind::up_to, type.scalar, type.mask()}));
   }
 
+  Register index_of(const Node& loop) {
+    const auto [begin, end, stride, descending] = loop.bounds();
+    return add({Kind::index,
+                begin->type.scalar,
+                0,
+                {range(begin), range(end), range(stride), range(descending)},
+                loop.get<Loop>().is_signed});
+  }
+
   std::optional<Register> derive(const Node& node) {
     const Scalar type = node.type.scalar;
     const Node* owner = owners_[node.id];
@@ -167,14 +181,7 @@ class StepWriter {
       return choice(owner->operand(0), owner->regions()[0].yields[node.attribute],
                     owner->regions()[1].yields[node.attribute]);
     }
-    if (node.op == Op::index) {
-      const auto [begin, end, stride, descending] = owner->bounds();
-      return add({Kind::index,
-                  type,
-                  0,
-                  {range(begin), range(end), range(stride), range(descending)},
-                  owner->get<Loop>().is_signed});
-    }
+    if (node.op == Op::index) return index_of(*owner);
     if (!has_transfer(node.op) || chain_lengths_[node.id] == max_chain) return std::nullopt;
     const Register first = range(node.operands.front());
     return operation(node.op, node.type, node.operand(0)->type, first, range(node.operands.back()));
@@ -215,6 +222,7 @@ GuardAnalysis::GuardAnalysis(const Function& kernel) {
   StepWriter writer(kernel);
   std::vector<bool> needed(writer.steps.size());
   for (const Register condition : writer.conditions) needed[condition] = true;
+  for (const Register index : writer.indices) needed[index] = true;
   for (std::size_t i = needed.size(); i-- > 0;) {
     if (!needed[i]) continue;
     for (const Register input : writer.steps[i].inputs) needed[input] = true;
@@ -229,6 +237,7 @@ GuardAnalysis::GuardAnalysis(const Function& kernel) {
     if (reads_launch(step)) inputs_.emplace_back(position[i], 0);
   }
   for (const Register condition : writer.conditions) conditions_.push_back(position[condition]);
+  for (const Register index : writer.indices) indices_.push_back(position[index]);
   guards_ = std::move(writer.guards);
   registers_.resize(steps_.size());
   may_fire_.resize(guards_.size());
@@ -276,6 +285,18 @@ const std::vector<std::uint8_t>& GuardAnalysis::may_fire(const std::optional<Lau
     may_fire_[i] = !condition.is_empty() && !condition.is_only(guards_[i]->op == Op::check ? 1 : 0);
   }
   return may_fire_;
+}
+
+double GuardAnalysis::longest_loop() const {
+  Interval::Wide longest = 0;
+  for (const Register index : indices_) {
+    const Type type = steps_[index].type;
+    const Interval::Wide span = registers_[index].high - registers_[index].low;
+    if (span > type.mask() / 4) continue;
+    const Interval stride = registers_[steps_[index].inputs[2]].as(type, false);
+    longest = std::max(longest, span / std::max<Interval::Wide>(stride.low, 1) + 1);
+  }
+  return static_cast<double>(longest);
 }
 
 }  // namespace tessel::passes

@@ -27,6 +27,9 @@ class GuardAnalysis {
   /// For each guard, whether it may end a thread in this launch; without one, in any launch. It
   /// does not use the heap, and takes almost no time if the values that matter are as they were.
   const std::vector<std::uint8_t>& may_fire(const std::optional<Launch>& launch);
+  /// The most rounds that a counted loop may make in the launch last given to `may_fire`. A loop
+  /// with bounds of which nothing is known is left out.
+  double longest_loop() const;
 
   /// One instruction. Its result is the register with its own position.
   struct Step {
@@ -61,6 +64,8 @@ class GuardAnalysis {
   std::vector<Step> steps_;
   /// For each guard, the register of its condition.
   std::vector<std::uint32_t> conditions_;
+  /// For each counted loop, the register of its index.
+  std::vector<std::uint32_t> indices_;
   /// The steps that read the launch, with what they read last.
   std::vector<std::pair<std::uint32_t, std::uint64_t>> inputs_;
   bool inputs_valid_ = false;

@@ -47,19 +47,22 @@ void Kernel::group_overlapping(const std::vector<BufferUse>& uses) {
   }
 }
 
-/// A few threads with no loop touch only a little of a large buffer, which may well be cached.
+/// A few threads with no long loop touch only a little of a large buffer, which may well be cached.
 bool Kernel::is_streamed(const BufferUse& use, const Geometry& geometry) const {
   if (use.bytes < streamed_bytes_ / 8) return false;
-  constexpr double bytes_per_thread = 64;
-  constexpr double iterations = 1024;
+  const ir::Summary& summary = function_.body().summary;
+  constexpr double usual_rounds = 1024;
+  const double rounds = summary.has_loop ? std::max(usual_rounds, analysis_.longest_loop()) : 1;
+  const double bytes_per_round = std::max(64, 8 * summary.lanes);
   double threads = function_.interface.block_size();
   for (const std::uint32_t blocks : geometry.blocks) threads *= blocks;
-  const double reach =
-      threads * bytes_per_thread * (function_.body().summary.has_loop ? iterations : 1);
-  return reach >= static_cast<double>(use.bytes);
+  return threads * rounds * bytes_per_round >= static_cast<double>(use.bytes);
 }
 
 const Facts& Kernel::facts_of(const Geometry& geometry, const Arguments& arguments) {
+  std::optional<passes::GuardAnalysis::Launch> launch;
+  if (!arguments.has_placeholder) launch = {geometry.blocks, arguments.slots};
+  facts_.guards = analysis_.may_fire(launch);
   std::uint64_t total = 0;
   for (const BufferUse& use : arguments.buffers) total += use.bytes;
   const bool exceeds_caches = streamed_bytes_ != 0 && total >= streamed_bytes_;
@@ -70,9 +73,6 @@ const Facts& Kernel::facts_of(const Geometry& geometry, const Arguments& argumen
                          exceeds_caches && is_streamed(use, geometry)};
   }
   group_overlapping(arguments.buffers);
-  std::optional<passes::GuardAnalysis::Launch> launch;
-  if (!arguments.has_placeholder) launch = {geometry.blocks, arguments.slots};
-  facts_.guards = analysis_.may_fire(launch);
   return facts_;
 }
 

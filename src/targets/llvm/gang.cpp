@@ -9,6 +9,30 @@ namespace tessel::llvm {
 
 using namespace ir;
 
+namespace {
+
+bool moves_evenly(const Node& carried, const Region& body) {
+  const Node& next = *body.yields[carried.attribute];
+  if (next.op != Op::add) return false;
+  const Node& step = *next.operand(next.operand(0) == &carried ? 1 : 0);
+  return std::ranges::count(next.operands, &carried) == 1 && step.region != &body;
+}
+
+/// By node id, whether it follows a value that a loop moves on unevenly, such as the end of a list.
+std::vector<bool> find_cursors(const Function& kernel) {
+  std::vector<bool> cursors(kernel.node_count());
+  walk(kernel.body(), [&](const Node& node) {
+    cursors[node.id] = std::ranges::any_of(
+        node.operands, [&](const Node* operand) { return cursors[operand->id]; });
+    if (node.op != Op::loop) return;
+    for (const Node* carried : node.structure->carried)
+      cursors[carried->id] = !moves_evenly(*carried, node.body());
+  });
+  return cursors;
+}
+
+}  // namespace
+
 Gang::Gang(Code& of, const Function& prepared, const Processor& processor, unsigned gang_warps)
     : code(of),
       kernel(prepared),
@@ -62,13 +86,21 @@ void Gang::find_bases() {
 }
 
 /// Streamed memory that the kernel only writes, unless other blocks may wait for what it writes.
+/// Stores at a cursor may overlap, and a line that is written both past the caches and through them
+/// goes to memory and back each time.
 void Gang::find_bypassing() {
   const std::vector<Memory>& memories = kernel.interface.memories;
   std::vector<bool> group_is_read(memories.size());
   std::vector<bool> is_written(memories.size());
+  std::vector<bool> has_cursor(memories.size());
+  const std::vector<bool> cursors = find_cursors(kernel);
   bool publishes = false;
   walk(kernel.body(), [&](const Node& node) {
-    if (info(node.op).effect == Effect::writes) is_written[node.operand(0)->type.memory] = true;
+    if (info(node.op).effect == Effect::writes) {
+      const Node& address = *node.operand(0);
+      is_written[address.type.memory] = true;
+      if (cursors[address.id]) has_cursor[address.type.memory] = true;
+    }
     if (info(node.op).effect == Effect::reads)
       group_is_read[kernel.memory_of(*node.operand(0)).alias_group] = true;
     const bool is_atomic = info(node.op).effect == Effect::synchronizes && accesses_memory(node.op);
@@ -77,7 +109,8 @@ void Gang::find_bypassing() {
   });
   for (std::size_t i = 0; i < memories.size(); ++i) {
     bypassing_.push_back(isa == Isa::avx512 && !publishes && memories[i].is_streamed &&
-                         is_written[i] && !group_is_read[memories[i].alias_group]);
+                         is_written[i] && !has_cursor[i] &&
+                         !group_is_read[memories[i].alias_group]);
   }
 }
 

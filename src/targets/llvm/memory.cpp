@@ -108,12 +108,12 @@ class WarpAccess {
     return nullptr;
   }
 
+  /// The processor's own prefetcher keeps up with these, and asking as well slows it down.
   Value own_vector() const {
     if (stored_ != nullptr) {
       store_consecutive(first_address(), gang_.scalar(stored_, warp_));
       return nullptr;
     }
-    prefetch(bytes_);
     return code_.load(element_, first_address());
   }
 

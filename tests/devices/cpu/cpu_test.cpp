@@ -97,5 +97,26 @@ TEST(Cpu, StreamsOnlyLargeBuffersThatNothingWaitsFor) {
   EXPECT_THAT(code(1 << 20, false), Not(ContainsRegex("prefetch|nontemporal")));
 }
 
+TEST(Cpu, OneThreadStreamsIfItsLoopIsLong) {
+  const auto kernel = [](Slice<const int> in, Slice<int> out, U32 length, bool filters) {
+    U32 kept;
+    For (i, 0U, length, 16) {
+      const auto values = load<16>(in, i);
+      store(out, filters ? kept : i, filters ? compress(values, values > 0) : values);
+      kept += count(values > 0);
+    }
+  };
+  const Device device = Device::open("cpu");
+  constexpr unsigned size = 6 << 20;
+  const auto code = [&](unsigned length, bool filters) {
+    return emit(Target::llvm(Isa::avx512), kernel, Grid{}, device.alloc_uninitialized<int>(size),
+                device.alloc_uninitialized<int>(size), length, filters);
+  };
+  EXPECT_THAT(code(size, false), ContainsRegex("nontemporal.*sfence"));
+  EXPECT_THAT(code(size / 64, false), Not(HasSubstr("nontemporal")));
+  // A filter's stores overlap.
+  EXPECT_THAT(code(size, true), Not(HasSubstr("nontemporal")));
+}
+
 }  // namespace
 }  // namespace tessel::test
