@@ -43,6 +43,29 @@ if(TARGET tessel-conformance AND TESSEL_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL 
   set_tests_properties(conformance-avx2 PROPERTIES ENVIRONMENT "TESSEL_CPU_ISA=avx2;GTEST_FILTER=*/cpu_0")
 endif()
 
+# The graphics devices have tests of their own, which run beside the rest.
+if(TARGET tessel-conformance)
+  set_tests_properties(conformance PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/vulkan_*:*/webgpu_*")
+  add_test(NAME conformance-webgpu COMMAND tessel-conformance --gtest_filter=*/webgpu_*)
+  set_tests_properties(conformance-webgpu PROPERTIES SKIP_REGULAR_EXPRESSION "Running 0 tests" COST 900)
+endif()
+if(TARGET tessel-conformance AND TESSEL_VULKAN)
+  add_test(NAME conformance-vulkan COMMAND tessel-conformance --gtest_filter=*/vulkan_*)
+  # What is emulated on a device that has no optional feature: warps, floats and atomics.
+  set(emulated *Warp* *Shuffle* *Ballot* *Collective* *Atomic* *.Operators* *Exact* *MathKeeps* *Random*)
+  list(JOIN emulated "/vulkan_*:" filter)
+  add_test(NAME conformance-vulkan-baseline COMMAND tessel-conformance --gtest_filter=${filter}/vulkan_*)
+  set(layers VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+    VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+  set_tests_properties(conformance-vulkan conformance-vulkan-baseline PROPERTIES
+    ENVIRONMENT "${layers}"
+    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)|SYNC-HAZARD"
+    SKIP_REGULAR_EXPRESSION "Running 0 tests"
+    COST 900)
+  set_property(TEST conformance-vulkan-baseline APPEND PROPERTY
+    ENVIRONMENT TESSEL_VULKAN_FEATURES=baseline TESSEL_RANDOM_SEEDS=40)
+endif()
+
 file(GLOB compile_fail_project CONFIGURE_DEPENDS compile_fail/CMakeLists.txt)
 if(compile_fail_project)
   add_subdirectory(compile_fail)

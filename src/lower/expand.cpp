@@ -19,6 +19,7 @@ using namespace ir;
 
 /// A traced helper, and by its memories, those that stand for them in the kernel.
 struct Helper {
+  Op op;
   Function function;
   std::vector<std::uint32_t> memories;
 };
@@ -41,8 +42,9 @@ bool is_maths_function(Op op) { return op >= Op::round && op <= Op::ldexp; }
 
 class Expansion : public Rewriter {
  public:
-  Expansion(const Function& source, Builder& builder, Context& context, bool is_helper = false)
-      : Rewriter(source, builder), context_(context), is_helper_(is_helper) {}
+  Expansion(const Function& source, Builder& builder, Context& context,
+            std::optional<Op> within = {})
+      : Rewriter(source, builder), context_(context), within_(within) {}
 
  protected:
   Node* rewrite(const Node& node) override {
@@ -103,23 +105,16 @@ class Expansion : public Rewriter {
     const bool rounds = (op >= Op::fadd && op <= Op::fdiv) || op == Op::fma || op == Op::sqrt;
     return rounds && type == f32 && context_.profile.shader &&
            context_.profile.shader->reorders_floats &&
-           (is_helper_ || source().interface.math == Math::strict);
+           (within_ || source().interface.math == Math::strict);
   }
 
   /// An operation whose result, and whose constants, a driver cannot see through.
   Node* pinned(Op op, Type type, Operands operands) {
     Builder& b = builder();
-    const auto hide = [&](Node* value) {
-      Node* bits = b.binary(Op::bit_xor, b.make(Op::bitcast, i32, {value}), shader::hidden_zero(b));
-      return b.make(Op::bitcast, type, {bits});
-    };
     Values hidden;
-    for (Node* operand : operands) {
-      const bool invites_rewrites =
-          operand->is_constant() && (!is_helper_ || operand->is_constant(0));
-      hidden.push_back(invites_rewrites ? hide(operand) : operand);
-    }
-    return hide(b.make(op, type, hidden));
+    for (Node* operand : operands)
+      hidden.push_back(operand->is_constant() && !within_ ? shader::hidden(b, operand) : operand);
+    return shader::hidden(b, b.make(op, type, hidden));
   }
 
   /// A masked access of one lane.
@@ -168,14 +163,15 @@ class Expansion : public Rewriter {
   }
 
   Context& context_;
-  bool is_helper_;
+  /// For a helper, the operation that it stands for.
+  std::optional<Op> within_;
 };
 
 class Inlining final : public Expansion {
  public:
   Inlining(const Function& function, const Helper& helper, Builder& builder, Context& context,
            Operands arguments)
-      : Expansion(function, builder, context, true), helper_(helper), arguments_(arguments) {}
+      : Expansion(function, builder, context, helper.op), helper_(helper), arguments_(arguments) {}
 
  private:
   Node* rewrite(const Node& node) override {
@@ -191,10 +187,12 @@ class Inlining final : public Expansion {
 };
 
 Node* Expansion::call(Op op, Type type, Operands operands) {
-  const HelperKey key{op, type.scalar, operands[0]->type.scalar, is_helper_ && op == Op::fma};
+  // Remainders are exact up to the ends of the range.
+  const bool is_inner = op == Op::fma && within_ && within_ != Op::fmod && within_ != Op::remainder;
+  const HelperKey key{op, type.scalar, operands[0]->type.scalar, is_inner};
   auto known = context_.helpers.find(key);
   if (known == context_.helpers.end()) {
-    Helper helper{trace_helper(key, context_.machine), {}};
+    Helper helper{op, trace_helper(key, context_.machine), {}};
     const std::vector<bool> used = used_memories(helper.function);
     for (std::size_t i = 0; i < used.size(); ++i) {
       const Memory& memory = helper.function.interface.memories[i];

@@ -87,9 +87,10 @@ Function specialize(const Function& kernel, std::vector<Memory> memories,
   Interface interface = kernel.interface;
   interface.memories = std::move(memories);
   Function function = rebuild_as<GuardRemoval>(std::move(interface), kernel, idle);
-  function = remove_dead_code(forward_loads(function));
+  // One step at a time, so that only two copies are alive.
+  for (const auto pass : {forward_loads, remove_dead_code}) function = pass(function);
   if (fuses && function.interface.math != Math::strict) function = fuse_multiply_add(function);
-  function = remove_dead_code(hoist_invariants(function));
+  for (const auto pass : {hoist_invariants, remove_dead_code}) function = pass(function);
   verify(function);
   return function;
 }

@@ -11,6 +11,9 @@ namespace tessel::runtime {
 inline void adapt_to_llvmpipe(ir::Profile& profile) {
   profile.features.processor_count = std::max(std::thread::hardware_concurrency(), 1U);
   profile.features.max_loop_iterations = 65535;
+  // Each access becomes a loop over the lanes of a warp, and its compiler is slow on long code.
+  profile.most_split_lanes = 64;
+  profile.unroll_factor = 1;
 }
 
 }  // namespace tessel::runtime

@@ -36,7 +36,7 @@ TEST_P(Conformance, PrivateArraysTakeConstantAndDynamicIndices) {
   expect_private_arrays<u8>(device);
   expect_private_arrays<Half>(device);
   expect_private_arrays<i32>(device);
-  expect_private_arrays<double>(device);
+  if (offers<double>(device)) expect_private_arrays<double>(device);
 }
 
 void add_one_to_each(Slice<u32> s) {
@@ -103,25 +103,25 @@ TEST_P(Conformance, ArraysThatHaveEndedDoNotCountTowardsTheLimit) {
 }
 
 TEST_P(Conformance, ConstantTablesTakeConstantAndDynamicIndices) {
-  const auto kernel = [](Columns<double> out) {
+  const auto kernel = [](Columns<float> out) {
     const U32 i = global_id();
     std::vector<u16> squares = tabulate<u16>(200, [](u32 k) { return k * k; });
     const Constant table(squares);
     squares.assign(200, 0);
-    const Constant<double> fractions{0.5, -0.25, 1e300};
+    const Constant<i64> wide{5, -25, i64{1} << 60};
     const Constant<i8> bytes(std::array<i8, 4>{-1, 2, -3, 4});
     const Constant<Half> halves{1.5f, -2.0f};
     out[0][i] = table[i * 2] + table[3] + table.size();
-    out[1][i] = fractions[i % 3];
+    out[1][i] = wide[i % 3];
     out[2][i] = bytes.get_or(i, 0);
     out[3][i] = halves[i % 2];
     out[4][i] = table.subslice(i, 2)[1];
     out[5][i] = bytes.as<u16>()[1];
   };
-  const auto out = columns<double>(device, 6, count);
+  const auto out = columns<float>(device, 6, count);
   device.launch(kernel, Grid::cover(count), out);
   expect_each(out[0], [](u32 i) { return 4 * i * i + 209; });
-  expect_each(out[1], [](u32 i) { return std::array{0.5, -0.25, 1e300}[i % 3]; });
+  expect_each(out[1], [](u32 i) { return std::array{5.0, -25.0, 0x1p60}[i % 3]; });
   expect_each(out[2], [](u32 i) { return i < 4 ? std::array{-1, 2, -3, 4}[i] : 0; });
   expect_each(out[3], [](u32 i) { return i % 2 ? -2 : 1.5; });
   expect_each(out[4], [](u32 i) { return (i + 1) * (i + 1); });

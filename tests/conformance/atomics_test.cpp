@@ -98,21 +98,26 @@ void expect_updates(const Device& device, bool in_shared) {
   }
 }
 
-void for_each_atomic_type(auto visit) {
-  std::apply([&](auto... zeros) { (visit(zeros), ...); },
+void for_each_atomic_type(const Device& device, auto visit) {
+  const auto visit_if_offered = [&]<class T>(T zero) {
+    if (has_or_skip(sizeof(T) == 4 || device.features().atomics64, "64-bit atomics") &&
+        offers<T>(device))
+      visit(zero);
+  };
+  std::apply([&](auto... zeros) { (visit_if_offered(zeros), ...); },
              std::tuple<i32, u32, i64, u64, float, double>());
 }
 
 TEST_P(Conformance, AtomicUpdatesOfABuffer) {
-  for_each_atomic_type([&]<class T>(T) { expect_updates<T>(device, false); });
+  for_each_atomic_type(device, [&]<class T>(T) { expect_updates<T>(device, false); });
 }
 
 TEST_P(Conformance, AtomicUpdatesOfSharedMemory) {
-  for_each_atomic_type([&]<class T>(T) { expect_updates<T>(device, true); });
+  for_each_atomic_type(device, [&]<class T>(T) { expect_updates<T>(device, true); });
 }
 
 TEST_P(Conformance, IdleLanesLeaveTheCellOfAWholeWarpAlone) {
-  for_each_atomic_type([&]<class T>(T) {
+  for_each_atomic_type(device, [&]<class T>(T) {
     const auto kernel = [](Slice<T> cell, Slice<T> olds, Val<T> value, U32 chosen) {
       for (u32 which = 0; which < update_count<T>; ++which) {
         If (thread_id() == chosen) olds[which] = update(which, cell[which], value);
@@ -164,13 +169,14 @@ void expect_one_order(const Device& device) {
 }
 
 TEST_P(Conformance, ContendedAtomicsEachSeeAnotherOldValue) {
-  for_each_atomic_type([&]<class T>(T) {
+  for_each_atomic_type(device, [&]<class T>(T) {
     SCOPED_TRACE(type_name(detail::kind_of<T>));
     expect_one_order<T>(device);
   });
 }
 
 TEST_P(Conformance, CompareExchangeOnSharedMemoryHasOneWinner) {
+  if (!has_or_skip(device.features().atomics64, "64-bit atomics")) return;
   const auto kernel = [](Slice<u32> wins) {
     Shared<u64> owner(1);
     If (thread_id() == 0) atomic_store(owner[0], 0, MemoryOrder::relaxed, Scope::block);

@@ -29,11 +29,12 @@ TEST_P(Conformance, EachBlockHasItsOwnSharedMemory) {
   }
 }
 
-TEST_P(Conformance, ValuesOfEveryKindLiveAcrossABarrier) {
-  const auto kernel = [](Slice<double> out) {
+template <class T>
+void expect_values_to_live(const Device& device) {
+  const auto kernel = [](Slice<T> out) {
     const U32 t = thread_id();
     Shared<u8> bytes(block_size());
-    Shared<double> doubles(block_size());
+    Shared<T> quarters(block_size());
     Shared<Half> halves(block_size());
     const Shared<Half> same_halves = halves;
     Array<u32> own(7);
@@ -41,17 +42,23 @@ TEST_P(Conformance, ValuesOfEveryKindLiveAcrossABarrier) {
     const Bool odd = out[t] > 0;
     const U64 wide = cast<u64>(out[t]) << 40;
     const F16 half = out[t] / 2;
-    const Slice<double> mine = out.subslice(t, 1);
+    const Slice<T> mine = out.subslice(t, 1);
     bytes[t] = t;
-    doubles[t] = 0.25 * t;
+    quarters[t] = T(0.25) * t;
     halves[t] = 2 * t;
     barrier();
     const U32 other = block_size() - 1 - t;
-    mine[0] = doubles[other] + bytes[other] + same_halves[other] + own[t % 7] + odd + wide + half;
+    mine[0] = quarters[other] + bytes[other] + same_halves[other] + own[t % 7] + odd +
+              (wide >> 30) + half;
   };
-  const auto out = device.upload(tabulate<double>(75, [](u32 t) { return t % 2; }));
+  const auto out = device.upload(tabulate<T>(75, [](u32 t) { return t % 2; }));
   device.launch(kernel, one_block(75), out);
-  expect_each(out, [](u32 t) { return 3.25 * (74 - t) + t + t % 2 * (1.5 + 0x1p40); });
+  expect_each(out, [](u32 t) { return 3.25 * (74 - t) + t + t % 2 * (1.5 + 0x1p10); });
+}
+
+TEST_P(Conformance, ValuesOfEveryKindLiveAcrossABarrier) {
+  expect_values_to_live<float>(device);
+  if (offers<double>(device)) expect_values_to_live<double>(device);
 }
 
 TEST_P(Conformance, ALoadIsRepeatedAfterABarrier) {

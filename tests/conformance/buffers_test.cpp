@@ -141,6 +141,7 @@ TEST_P(Conformance, ABufferMayExceedFourGibibytes) {
   if (device.features().memory_bytes < bytes + bytes / 4) {
     GTEST_SKIP() << "the device has only " << device.features().memory_bytes << " bytes";
   }
+  if (!has_or_skip(device.features().max_buffer_bytes >= bytes, "buffers so large")) return;
   const Device own = Device::open(GetParam());
   const auto buffer = own.alloc_uninitialized<u32>(bytes / 4);
   const auto kernel = [](Slice<u32> s, U32 first) {

@@ -8,17 +8,18 @@ namespace {
 
 using namespace reference;
 
-void for_each_type(auto visit) {
-  std::apply(
-      [&](auto... zeros) { (visit(zeros), ...); },
-      std::tuple<bool, i8, u8, i16, u16, i32, u32, i64, u64, Half, BFloat16, float, double>());
+void for_each_type(bool with_double, auto visit) {
+  std::apply([&](auto... zeros) { (visit(zeros), ...); },
+             std::tuple<bool, i8, u8, i16, u16, i32, u32, i64, u64, Half, BFloat16, float>());
+  if (with_double) visit(0.0);
 }
 
 template <class From>
 void cast_to_every_type(Slice<const From> in, Slice<u64> out, bool constant) {
   const auto store = [&](const U32& lane, const Val<From>& value) {
     u32 row = 0;
-    for_each_type([&]<class To>(To) { out[row++ * in.size() + lane] = to_bits(cast<To>(value)); });
+    for_each_type(features().float64,
+                  [&]<class To>(To) { out[row++ * in.size() + lane] = to_bits(cast<To>(value)); });
   };
   if (!constant) return store(global_id(), in[global_id()]);
   u32 lane = 0;
@@ -31,7 +32,8 @@ void expect_casts(const Device& device, bool constant) {
   Expected expected;
   for (const From value : values) {
     std::size_t row = 0;
-    for_each_type([&]<class To>(To) { expected.add(row++, "cast", convert<To>(value)); });
+    for_each_type(offers<double>(device),
+                  [&]<class To>(To) { expected.add(row++, "cast", convert<To>(value)); });
   }
   const auto out = device.alloc<u64>(expected.rows() * values.size());
   device.launch(cast_to_every_type<From>, constant ? one_block(1) : Grid::cover(values.size()),
@@ -40,14 +42,15 @@ void expect_casts(const Device& device, bool constant) {
 }
 
 TEST_P(Conformance, CastsBetweenAllTypes) {
-  for_each_type([&]<class From>(From) { expect_casts<From>(device, false); });
+  for_each_type(offers<double>(device),
+                [&]<class From>(From) { expect_casts<From>(device, false); });
 }
 
 TEST_P(Conformance, CastsOfConstants) {
   expect_casts<i32>(device, true);
   expect_casts<u64>(device, true);
   expect_casts<BFloat16>(device, true);
-  expect_casts<double>(device, true);
+  if (offers<double>(device)) expect_casts<double>(device, true);
 }
 
 // The other tests trust the host's conversions.
@@ -86,7 +89,7 @@ TEST_P(Conformance, BitCastsAndCopiesKeepEveryBit) {
     const U32 i = global_id();
     floats[i] = bit_cast<float>(in[i]);
     halves[i] = bit_cast<Half>(cast<u16>(in[i]));
-    doubles[i] = bit_cast<double>(cast<u64>(in[i]) << 32 | 5);
+    if (features().float64) doubles[i] = bit_cast<double>(cast<u64>(in[i]) << 32 | 5);
   };
   const auto floats = device.alloc<float>(words.size());
   const auto halves = device.alloc<Half>(words.size());
@@ -94,6 +97,7 @@ TEST_P(Conformance, BitCastsAndCopiesKeepEveryBit) {
   device.launch(kernel, Grid::cover(words.size()), device.upload(words), floats, halves, doubles);
   expect_holds(floats.as<u32>(), words);
   expect_each(halves.as<u16>(), [&](u32 i) { return words[i]; });
+  if (!offers<double>(device)) return;
   expect_each(doubles.as<u64>(), [&](u32 i) { return u64{words[i]} << 32 | 5; });
 }
 

@@ -11,7 +11,8 @@ TEST_P(Conformance, PrintFormatsEveryType) {
   const auto kernel = [](I32 i, F32 f) {
     print("plain {{text}}, 100% \"ü\"");
     print("{} {} {} {} {}", i, cast<u32>(i), cast<i8>(i), cast<u64>(i), i < 0);
-    print("{} {:.3f} {} {} {}", f, f, cast<double>(f) / 4, cast<Half>(f), cast<BFloat16>(f));
+    print("{} {:.3f} {} {}", f, f, cast<Half>(f), cast<BFloat16>(f));
+    features().float64 ? print("{}", cast<double>(f) / 4) : print("{}", f / 4);
     print("{:#x} [{:>4}] {}", cast<u8>(i), i, 7);
   };
   const std::string text = captured_stdout([&] {
@@ -21,7 +22,7 @@ TEST_P(Conformance, PrintFormatsEveryType) {
   EXPECT_EQ(text,
             "plain {text}, 100% \"ü\"\n"
             "-3 4294967293 -3 18446744073709551613 true\n"
-            "1.5 1.500 0.375 1.5 1.5\n"
+            "1.5 1.500 1.5 1.5\n0.375\n"
             "0xfd [  -3] 7\n");
 }
 

@@ -70,6 +70,7 @@ class HostileFloatMode {
 };
 
 TEST_P(Conformance, TheHostsFloatModeChangesNoResult) {
+  if (!offers<double>(device) || !has_or_skip(device.features().subnormals, "subnormals")) return;
   const auto kernel = [](Slice<const float> in, Columns<float> out, F64 argument, F32 narrowed) {
     const U32 i = global_id();
     out[0][i] = in[i] * 3;

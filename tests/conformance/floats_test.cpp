@@ -53,7 +53,7 @@ void expect_exact_functions(const Device& device) {
 
 TEST_P(Conformance, ExactFunctionsMatchTheHost) {
   expect_exact_functions<float>(device);
-  expect_exact_functions<double>(device);
+  if (offers<double>(device)) expect_exact_functions<double>(device);
 }
 
 template <class T>
@@ -89,7 +89,7 @@ TEST_P(Conformance, ExactFunctionsOnSmallFloats) {
 
 TEST_P(Conformance, ClampLerpAndRoundingToIntegers) {
   const std::vector<float> in{-2.5f, -0.5f, 0, 0.25f, 1, 1.5f, 2.5f, 1e10f};
-  const auto kernel = [](Slice<const float> x, Columns<double> out) {
+  const auto kernel = [](Slice<const float> x, Columns<float> out) {
     const U32 i = global_id();
     out[0][i] = clamp(x[i], -1, 2);
     out[1][i] = lerp(2.0f, 10.0f, min(x[i], 4));
@@ -98,7 +98,7 @@ TEST_P(Conformance, ClampLerpAndRoundingToIntegers) {
     out[4][i] = abs(cast<i32>(-x[i]));
     out[5][i] = clamp(cast<i32>(x[i]), -1, 1);
   };
-  const auto out = columns<double>(device, 6, in.size());
+  const auto out = columns<float>(device, 6, in.size());
   device.launch(kernel, Grid::cover(in.size()), device.upload(in), out);
   expect_holds(out[0], {-1, -0.5, 0, 0.25, 1, 1.5, 2, 2});
   expect_holds(out[1], {-18, -2, 2, 4, 10, 14, 22, 34});
@@ -131,7 +131,7 @@ void expect_no_fusing(const Device& device, double e) {
 
 TEST_P(Conformance, StrictMathDoesNotFuse) {
   expect_no_fusing<float>(device, 0x1p-14);
-  expect_no_fusing<double>(device, 0x1p-30);
+  if (offers<double>(device)) expect_no_fusing<double>(device, 0x1p-30);
   expect_no_fusing<Half>(device, 0x1p-7);
   expect_no_fusing<BFloat16>(device, 0x1p-6);
 }
@@ -184,7 +184,7 @@ TEST_P(Conformance, SpecialConstantsAreStored) {
   expect_special_constants<Half>(device);
   expect_special_constants<BFloat16>(device);
   expect_special_constants<float>(device);
-  expect_special_constants<double>(device);
+  if (offers<double>(device)) expect_special_constants<double>(device);
 }
 
 TEST_P(Conformance, Atan2InF64IsRightOrRefused) {

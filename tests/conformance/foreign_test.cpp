@@ -23,7 +23,9 @@ const std::string module_text = "\xef\xbb\xbf// caf\xc3\xa9\r\n" + std::string(R
 }
 )") + '\0';
 
-bool runs_ptx(const Device& device) { return !device.name().starts_with("cpu"); }
+bool runs_ptx(const Device& device) {
+  return device.name().starts_with("cuda") || device.name().starts_with("emulator");
+}
 
 TEST_P(Conformance, AnOutsideKernelIsLaunched) {
   if (!runs_ptx(device)) {

@@ -15,6 +15,7 @@ Val<T> twice(Val<T> x) {
 }
 
 TEST_P(Conformance, TheHarnessCarriesEveryScalar) {
+  if (!offers<double>(device)) return;
   const auto all = [](Bool a, I8 b, U8 c, I16 d, U16 e, I32 f, U32 g, I64 h, U64 i, F16 j, BF16 k,
                       F32 l, F64 m) {
     return std::tuple(!a, b, c, d, e, f, g, h, i, cast<float>(j), cast<float>(k), l, m);

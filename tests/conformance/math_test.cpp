@@ -24,8 +24,24 @@ const MathFunction& function_named(std::string_view name) {
 }
 
 template <class T>
+Arguments<T> without_subnormals(const MathFunction& function, const Arguments<T>& arguments) {
+  const auto is_tiny = [](long double v) {
+    return v != 0 && std::abs(v) < std::numeric_limits<T>::min();
+  };
+  Arguments<T> kept;
+  for (std::size_t i = 0; i < arguments.x.size(); ++i) {
+    const T x = arguments.x[i];
+    const T y = arguments.y[i];
+    if (!is_tiny(x) && !is_tiny(y) && !is_tiny(function.reference(x, y))) kept.add(x, y);
+  }
+  return kept;
+}
+
+template <class T>
 void expect_within(Device& device, const MathFunction& function, MathKernel<T> kernel,
-                   const Arguments<T>& arguments, double bound, FloatFormat format = format_of<T>) {
+                   const Arguments<T>& given, double bound, FloatFormat format = format_of<T>) {
+  const Arguments<T> arguments =
+      device.features().subnormals ? given : without_subnormals(function, given);
   const WorstCase worst =
       worst_case(function, arguments, evaluate(device, kernel, arguments, Math::standard), format);
   EXPECT_LE(worst.ulps, bound) << std::hexfloat << function.name << '(' << worst.x << ", "
@@ -41,6 +57,7 @@ TEST_P(Conformance, MathKeepsItsBoundsInF32) {
 }
 
 TEST_P(Conformance, MathKeepsItsBoundsInF64) {
+  if (!offers<double>(device)) return;
   for (const MathFunction& f : math_functions()) {
     expect_within(device, f, f.f64, special_arguments<double>(f), f.f64_bound);
     expect_within(device, f, f.f64, random_arguments<double>(f, 10'000, seed), f.f64_bound);
@@ -128,7 +145,10 @@ TEST_P(Conformance, MathIsExactAtLandmarks) {
     SCOPED_TRACE(testing::Message() << name << '(' << x << ", " << y << ')');
     const MathFunction& f = function_named(name);
     const Arguments<float> single{{static_cast<float>(x)}, {static_cast<float>(y)}};
-    EXPECT_EQ(evaluate(device, f.f32, single, Math::standard).at(0), static_cast<float>(result));
+    if (device.features().subnormals || std::min(std::abs(x), std::abs(result)) != 0x1p-140) {
+      EXPECT_EQ(evaluate(device, f.f32, single, Math::standard).at(0), static_cast<float>(result));
+    }
+    if (!offers<double>(device)) continue;
     EXPECT_EQ(evaluate(device, f.f64, Arguments<double>{{x}, {y}}, Math::standard).at(0), result);
   }
 }

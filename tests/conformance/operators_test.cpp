@@ -155,7 +155,7 @@ TEST_P(Conformance, OperatorsOnFloats) {
   expect_operators<Half>(device);
   expect_operators<BFloat16>(device);
   expect_operators<float>(device);
-  expect_operators<double>(device);
+  if (offers<double>(device)) expect_operators<double>(device);
 }
 
 TEST_P(Conformance, OperatorsOnMixedTypes) {
@@ -164,7 +164,7 @@ TEST_P(Conformance, OperatorsOnMixedTypes) {
   expect_operators<u32, i64>(device);
   expect_operators<u64, i8>(device);
   expect_operators<i64, float>(device);
-  expect_operators<float, double>(device);
+  if (offers<double>(device)) expect_operators<float, double>(device);
   expect_operators<Half, i32>(device);
   expect_operators<Half, BFloat16>(device);
 }

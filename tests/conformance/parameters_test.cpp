@@ -20,19 +20,25 @@ int traces_of(const std::function<void()>& work) {
   return traces;
 }
 
-TEST_P(Conformance, ScalarsOfEveryTypeArePassed) {
-  const auto kernel = [](Bool a, I64 b, I8 c, F64 d, U8 e, F16 f, U32 g, I16 h, BF16 i, U64 j,
-                         U16 k, F32 l, I32 m, Slice<double> out) {
+template <class T>
+void expect_scalars(const Device& device) {
+  const auto kernel = [](Bool a, I64 b, I8 c, Val<T> d, U8 e, F16 f, U32 g, I16 h, BF16 i, U64 j,
+                         U16 k, F32 l, I32 m, Slice<T> out) {
     u32 next = 0;
-    for (const F64& value : std::vector<F64>{a, b, c, d, e, f, g, h, i, j, k, l, m}) {
+    for (const Val<T>& value : std::vector<Val<T>>{a, b, c, d, e, f, g, h, i, j, k, l, m}) {
       out[next++] = value;
     }
   };
-  const auto out = device.alloc<double>(13);
+  const auto out = device.alloc<T>(13);
   device.launch(kernel, one_block(1), true, -(i64{1} << 40), -128, 0.1, 255, Half(1.5f),
                 0xffff'ffffu, -32'768, -3, u64{1} << 63, 65'535, 0.1, -7, out);
-  expect_holds(
-      out, {1, -0x1p40, -128, 0.1, 255, 1.5, 0xffff'ffffu, -32'768, -3, 0x1p63, 65'535, 0.1f, -7});
+  expect_holds(out, {1, -0x1p40, -128, T(0.1), 255, 1.5, T(0xffff'ffffu), -32'768, -3, 0x1p63,
+                     65'535, 0.1f, -7});
+}
+
+TEST_P(Conformance, ScalarsOfEveryTypeArePassed) {
+  expect_scalars<float>(device);
+  if (offers<double>(device)) expect_scalars<double>(device);
 }
 
 TEST_P(Conformance, ARunTimeValueDoesNotTraceEachTime) {
@@ -53,13 +59,13 @@ TEST_P(Conformance, ARunTimeValueDoesNotTraceEachTime) {
 enum class Mode { plain, negated };
 
 TEST_P(Conformance, EachTraceTimeValueHasItsOwnKernel) {
-  const auto kernel = [](Slice<double> out, int n, bool twice, Mode mode, const std::string& text,
+  const auto kernel = [](Slice<float> out, int n, bool twice, Mode mode, const std::string& text,
                          ComptimeFloat<float> scale, Ratio ratio) {
     ++traces;
     const double sum = n + static_cast<double>(text.size()) + scale.get() + ratio.get();
     out[0] = sum * (twice ? 2 : 1) * (mode == Mode::negated ? -1 : 1);
   };
-  const auto out = device.alloc<double>(1);
+  const auto out = device.alloc<float>(1);
   const auto run = [&](int n, bool twice, Mode mode, const char* text, float scale, Ratio ratio) {
     device.launch(kernel, one_block(1), out, n, twice, mode, text, ComptimeFloat(scale), ratio);
     return out.read()[0];

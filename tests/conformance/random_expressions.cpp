@@ -14,7 +14,8 @@ Expression scaled(Expression a, u32 factor, Expression offset) {
 }  // namespace
 
 Type Dice::type() {
-  return chance(45) ? pick({Type::u32, Type::i32}) : types[below(std::size(types))];
+  const Type any = chance(45) ? pick({Type::u32, Type::i32}) : types[below(std::size(types))];
+  return any == Type::f64 && !has_float64_ ? Type::f32 : any;
 }
 
 u64 Dice::value(Type type) {

@@ -25,7 +25,8 @@ struct Place {
 
 class Generator {
  public:
-  explicit Generator(u64 seed) : dice_(seed) {}
+  Generator(u64 seed, const Features& features)
+      : dice_(seed, features.float64), has_atomics64_(features.atomics64) {}
 
   Program generate() {
     choose_launch();
@@ -74,9 +75,10 @@ class Generator {
         program_.memories.push_back({space, dice_.type(), size});
     };
     const auto add_atomic = [&](Space space, u32 size) {
+      const Type type = has_atomics64_ ? dice_.pick({Type::i32, Type::u32, Type::i64, Type::u64})
+                                       : dice_.pick({Type::i32, Type::u32});
       program_.memories.push_back(
-          {space, dice_.pick({Type::i32, Type::u32, Type::i64, Type::u64}), size,
-           dice_.pick({Op::add, Op::min, Op::max, Op::bit_or, Op::bit_xor})});
+          {space, type, size, dice_.pick({Op::add, Op::min, Op::max, Op::bit_or, Op::bit_xor})});
     };
     add(first_output, Space::input, 4 * total + 64);
     add(first_counter, Space::output, Expressions::slots * total);
@@ -262,6 +264,7 @@ class Generator {
   }
 
   Dice dice_;
+  bool has_atomics64_;
   Program program_;
   std::vector<Variable> scope_;
   std::vector<Variable> results_;
@@ -271,7 +274,9 @@ class Generator {
 
 }  // namespace
 
-Program generate(u64 seed) { return Generator(seed).generate(); }
+Program generate(u64 seed, const Features& features) {
+  return Generator(seed, features).generate();
+}
 
 Contents initial_contents(const Program& program, u64 seed) {
   Dice dice(~seed);

@@ -192,7 +192,7 @@ class Tracer {
 }  // namespace
 
 void kernel(u64 seed, const std::vector<AnySlice>& buffers, U32 small_value, U32 near_wrap_value) {
-  const Program program = generate(seed);
+  const Program program = generate(seed, features());
   Tracer tracer(program, buffers);
   const U32 row = thread_id(Axis::z) * block_size(Axis::y) + thread_id(Axis::y);
   const U32 linear = row * block_size(Axis::x) + thread_id();

@@ -126,7 +126,8 @@ template <class T>
 using SliceOf = Slice<T>;
 using AnySlice = ForEachType<std::variant, SliceOf>;
 
-Program generate(u64 seed);
+/// It uses only the types that a device with these features has.
+Program generate(u64 seed, const Features& features);
 Contents initial_contents(const Program& program, u64 seed);
 /// Runs the program on the host.
 Contents evaluate(const Program& program, Contents buffers);

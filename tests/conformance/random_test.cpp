@@ -42,7 +42,7 @@ void expect_same_as_host(const Device& device, const Program& program, u64 seed)
 // Its seed is a trace-time value, so the warning about recompiling is expected here.
 TEST_P(Conformance, RandomKernelsMatchTheHost) {
   for (const u64 seed : seeds(150)) {
-    const Program program = generate(seed);
+    const Program program = generate(seed, device.features());
     EXPECT_NO_THROW(expect_same_as_host(device, program, seed));
     ASSERT_FALSE(HasFailure()) << "TESSEL_RANDOM_FIRST_SEED=" << seed << " TESSEL_RANDOM_SEEDS=1\n"
                                << to_source(program);

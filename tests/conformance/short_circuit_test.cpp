@@ -66,19 +66,19 @@ TEST_P(Conformance, OnlyTheSideThatIsNeededHasItsEffects) {
 }
 
 TEST_P(Conformance, SelectAndCondTakeLiteralsAndMixedTypes) {
-  const auto kernel = [](Columns<double> out, Bool yes) {
+  const auto kernel = [](Columns<float> out, Bool yes) {
     const U32 i = global_id();
     const Bool odd = i % 2 == 1;
     out[0][i] = select(yes, 1, 2);
     out[1][i] = select(odd, 1, 2);
-    out[2][i] = cond(odd, 1, 2.5);
+    out[2][i] = cond(odd, 1, 2.5f);
     out[3][i] = select(odd, cast<i8>(-1), cast<u8>(i));
     out[4][i] = cond(odd, cast<i32>(i) * -1, cast<Half>(0.5f));
     out[5][i] = select(i, true, odd);
     out[6][i] = odd && true;
     out[7][i] = Bool(false) || odd;
   };
-  const auto out = columns<double>(device, 8, count);
+  const auto out = columns<float>(device, 8, count);
   device.launch(kernel, Grid::cover(count), out, true);
   expect_each(out[0], [](u32) { return 1; });
   expect_each(out[1], [](u32 i) { return i % 2 ? 1 : 2; });

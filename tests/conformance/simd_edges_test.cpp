@@ -36,11 +36,14 @@ TEST_P(Conformance, TheComplementOfAMaskIsItsNegation) {
 TEST_P(Conformance, FloatLanesCountWithoutWrapping) {
   const auto counted = [] {
     return std::tuple(Simd<float, 4>::iota(0, 1 << 30), Simd<float, 4>::iota(1U, -1),
-                      Simd<double, 4>::iota(0, 1 << 30));
+                      cast<float>(Simd<BFloat16, 4>::iota(0, 1 << 30)));
   };
   EXPECT_EQ(harness(device, counted),
             std::tuple(Four<float>{0, 0x1p30f, 0x2p30f, 0x3p30f}, Four<float>{1, 0, -1, -2},
-                       Four<double>{0, 0x1p30, 0x2p30, 0x3p30}));
+                       Four<float>{0, 0x1p30f, 0x2p30f, 0x3p30f}));
+  if (!offers<double>(device)) return;
+  EXPECT_EQ(harness(device, [] { return Simd<double, 4>::iota(0, 1 << 30); }),
+            (Four<double>{0, 0x1p30, 0x2p30, 0x3p30}));
 }
 
 TEST_P(Conformance, SaturationTakesHostNumbersThatTheLanesCannotHold) {

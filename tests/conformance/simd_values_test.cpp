@@ -112,34 +112,34 @@ TEST_P(Conformance, WideIntegerLanesActAsScalars) {
 }
 
 constexpr auto float_operations = []<class V>(V a, V b) {
-  return std::vector<decltype(cast<double>(a))>{a + b,
-                                                a - b,
-                                                a * b,
-                                                a / b,
-                                                -a,
-                                                fma(a, b, a),
-                                                a < b,
-                                                a == b,
-                                                a != b,
-                                                min(a, b),
-                                                max(a, b),
-                                                abs(a),
-                                                floor(a),
-                                                ceil(a),
-                                                trunc(a),
-                                                rint(a),
-                                                round(a),
-                                                sqrt(a),
-                                                copysign(a, b),
-                                                isnan(a),
-                                                isinf(a),
-                                                signbit(a),
-                                                cast<i32>(a),
-                                                cast<u8>(a),
-                                                cast<u64>(a),
-                                                cast<Half>(a),
-                                                cast<BFloat16>(a),
-                                                ldexp(a, cast<i32>(b))};
+  return std::vector<decltype(a * 1.0f)>{a + b,
+                                         a - b,
+                                         a * b,
+                                         a / b,
+                                         -a,
+                                         fma(a, b, a),
+                                         a < b,
+                                         a == b,
+                                         a != b,
+                                         min(a, b),
+                                         max(a, b),
+                                         abs(a),
+                                         floor(a),
+                                         ceil(a),
+                                         trunc(a),
+                                         rint(a),
+                                         round(a),
+                                         sqrt(a),
+                                         copysign(a, b),
+                                         isnan(a),
+                                         isinf(a),
+                                         signbit(a),
+                                         cast<i32>(a),
+                                         cast<u8>(a),
+                                         cast<u64>(a),
+                                         cast<Half>(a),
+                                         cast<BFloat16>(a),
+                                         ldexp(a, cast<i32>(b))};
 };
 
 constexpr auto maths_functions = []<class V>(V a, V b) {
@@ -171,14 +171,14 @@ void check_floats(const Device& device, Function function) {
 
 TEST_P(Conformance, FloatLanesActAsScalars) {
   check_floats<float, u32, 19>(device, float_operations);
-  check_floats<double, u64, 5>(device, float_operations);
+  if (offers<double>(device)) check_floats<double, u64, 5>(device, float_operations);
   check_floats<Half, u16, 8>(device, float_operations);
   check_floats<BFloat16, u16, 7>(device, float_operations);
 }
 
 TEST_P(Conformance, MathsFunctionsWorkOnEachLane) {
   check_floats<float, u32, 5>(device, maths_functions);
-  check_floats<double, u64, 5>(device, maths_functions);
+  if (offers<double>(device)) check_floats<double, u64, 5>(device, maths_functions);
 }
 
 template <class T>
@@ -252,7 +252,7 @@ template <unsigned N>
 void check_reductions(const Device& device) {
   const auto function = [](Simd<i8, N> v) {
     return std::tuple(reduce_sum(v), reduce_product(cast<u32>(v | 1)), reduce_min(v), reduce_max(v),
-                      reduce_sum(cast<float>(v)), reduce_max(cast<double>(v)), reduce_sum(v > 0));
+                      reduce_sum(cast<float>(v)), reduce_max(cast<float>(v)), reduce_sum(v > 0));
   };
   const auto model = [](const std::array<i8, N>& v) {
     const i32 sum = std::accumulate(v.begin(), v.end(), 0);

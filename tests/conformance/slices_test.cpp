@@ -54,7 +54,7 @@ TEST_P(Conformance, LoadsAndStoresFollowAnyPattern) {
   expect_access_patterns<BFloat16>(device);
   expect_access_patterns<float>(device);
   expect_access_patterns<i64>(device);
-  expect_access_patterns<double>(device);
+  if (offers<double>(device)) expect_access_patterns<double>(device);
 }
 
 TEST_P(Conformance, AnIndexMayHaveAnyIntegerType) {
@@ -195,7 +195,7 @@ TEST_P(Conformance, MisalignedViewsWorkAfterAlignedOnes) {
   expect_misaligned_views<u8>(device);
   expect_misaligned_views<Half>(device);
   expect_misaligned_views<float>(device);
-  expect_misaligned_views<double>(device);
+  if (offers<double>(device)) expect_misaligned_views<double>(device);
 }
 
 TEST_P(Conformance, OverlappingArgumentsSeeEachOthersStores) {

@@ -24,7 +24,7 @@ TESSEL_STRUCT(Quantised, scale, q)
 /// It has padding after `alive` and at its end.
 struct Body {
   bool alive;
-  Point<double> position;
+  Point<i64> position;
   std::array<Point<float>, 2> trail;
   u16 grid[2][3];
 };
@@ -105,7 +105,7 @@ TEST_P(Conformance, NestedStructsAreLaidOutAsOnTheHost) {
   for (u32 i = 0; i < 3; ++i) {
     const u32 row = i % 2;
     EXPECT_TRUE(bodies[i].alive && !before[i].alive);
-    EXPECT_EQ(bodies[i].position, (Point<double>{1, 3}));
+    EXPECT_EQ(bodies[i].position, (Point<i64>{1, 3}));
     EXPECT_EQ(bodies[i].trail, (std::array{start.trail[1 - row], start.trail[1 - row]}));
     EXPECT_EQ(before[i].trail, start.trail);
     for (u32 k = 0; k < 6; ++k)
@@ -247,7 +247,7 @@ void check_complex(const Device& device, F tolerance) {
 
 TEST_P(Conformance, ComplexNumbersAgreeWithTheHost) {
   check_complex<float>(device, 2e-6f);
-  check_complex<double>(device, 4e-15);
+  if (offers<double>(device)) check_complex<double>(device, 4e-15);
   const auto ratio = [](C32 a, C32 b) { return std::pair(a / b, a == b); };
   const std::complex huge(1e30f, 1e30f);
   EXPECT_EQ(harness(device, ratio, huge, huge), std::pair(std::complex(1.0f), true));
@@ -274,7 +274,7 @@ void check_extreme_complex(const Device& device) {
 
 TEST_P(Conformance, ComplexQuotientsAndRootsCoverTheWholeRange) {
   check_extreme_complex<float>(device);
-  check_extreme_complex<double>(device);
+  if (offers<double>(device)) check_extreme_complex<double>(device);
 }
 
 struct [[gnu::packed]] Packed {

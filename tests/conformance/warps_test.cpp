@@ -133,7 +133,7 @@ TEST_P(Conformance, WarpCollectivesTakeEveryType) {
     expect_collectives<u64>(device, block, {8});
     expect_collectives<Half>(device, block, {warp});
     expect_collectives<BFloat16>(device, block, {4});
-    expect_collectives<double>(device, block, {warp});
+    if (offers<double>(device)) expect_collectives<double>(device, block, {warp});
   }
 }
 
@@ -189,7 +189,7 @@ TEST_P(Conformance, ShufflesTakeEveryType) {
   expect_shuffles<i8>(device, block, block.warp);
   expect_shuffles<Half>(device, block, block.warp);
   expect_shuffles<u64>(device, block, block.warp);
-  expect_shuffles<double>(device, block, 8);
+  if (offers<double>(device)) expect_shuffles<double>(device, block, 8);
 }
 
 u64 host_ballot(const Block& block, u32 t, const std::function<bool(u32)>& vote) {

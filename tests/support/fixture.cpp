@@ -13,6 +13,7 @@ namespace {
 using detail::Kind;
 
 std::string latest_mark;
+bool keeps_subnormals = true;
 
 const Device& shared_device(const std::string& name) {
   // Never destroyed: a driver may be gone by the time that static objects are.
@@ -33,6 +34,18 @@ double float_value(Kind kind, u64 bits) {
 bool same(Kind kind, u64 a, u64 b) {
   return a == b || (detail::is_float(kind) && std::isnan(float_value(kind, a)) &&
                     std::isnan(float_value(kind, b)));
+}
+
+bool is_subnormal(const Lanes& lanes, std::size_t lane) {
+  if (!detail::is_float(lanes.kind) || lanes.kind == Kind::f16) return false;
+  const double size = std::abs(float_value(lanes.kind, lanes.bits.at(lane)));
+  return size != 0 && size < (lanes.kind == Kind::f64 ? 0x1p-1022 : 0x1p-126);
+}
+
+bool may_be_flushed(const Lanes& expected, std::initializer_list<Lanes> inputs, std::size_t lane) {
+  const auto holds_one = [&](const Lanes& lanes) { return is_subnormal(lanes, lane); };
+  return !keeps_subnormals && inputs.size() > 0 &&
+         (holds_one(expected) || std::ranges::any_of(inputs, holds_one));
 }
 
 std::string show(const Lanes& lanes, std::size_t lane) {
@@ -77,9 +90,20 @@ std::string captured(void (*start)(), std::string (*finish)(), const std::functi
 }  // namespace
 
 Conformance::Conformance()
-    : device(shared_device(GetParam())), trace_(nullptr, 0, "on " + GetParam()) {}
+    : device(shared_device(GetParam())), trace_(nullptr, 0, "on " + GetParam()) {
+  keeps_subnormals = device.features().subnormals;
+}
 
-void Conformance::TearDown() { EXPECT_NO_THROW(device.sync()); }
+void Conformance::TearDown() {
+  keeps_subnormals = true;
+  EXPECT_NO_THROW(device.sync());
+}
+
+bool has_or_skip(bool is_there, std::string_view feature) {
+  if (!is_there && !testing::Test::IsSkipped())
+    [&] { GTEST_SKIP() << "the device has no " << feature; }();
+  return is_there;
+}
 
 void Conformance::expect_device_works(SourceLocation where) const {
   const auto out = device.alloc<u32>(100);
@@ -103,7 +127,7 @@ void expect_lanes(const Lanes& actual, const Lanes& expected, std::string_view w
   std::ostringstream details;
   for (std::size_t lane = 0; lane < actual.bits.size(); ++lane) {
     if (same(actual.kind, actual.bits[lane], expected.bits[lane])) continue;
-    if (++wrong > most_shown) continue;
+    if (may_be_flushed(expected, inputs, lane) || ++wrong > most_shown) continue;
     details << "\n  lane " << lane << " is " << show(actual, lane) << ", not "
             << show(expected, lane);
     for (const Lanes& input : inputs) details << "; input " << show(input, lane);

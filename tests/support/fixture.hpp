@@ -42,6 +42,15 @@ class Conformance : public testing::TestWithParam<std::string> {
   testing::ScopedTrace trace_;
 };
 
+/// Gives `is_there`. If not, the test is reported as skipped, unless what it still runs fails.
+bool has_or_skip(bool is_there, std::string_view feature);
+
+/// The same for a type, which is there unless it is `double`.
+template <Element T>
+bool offers(const Device& device) {
+  return has_or_skip(!std::same_as<T, double> || device.features().float64, "F64");
+}
+
 /// A grid of one block.
 inline Grid one_block(u32 x, u32 y = 1, u32 z = 1) { return {.threads = {x, y, z}}; }
 
@@ -60,7 +69,8 @@ struct Lanes {
 std::string_view type_name(detail::Kind kind);
 
 /// Compares bits, but any NaN matches any other. A failure names the type and the lanes, with what
-/// each of `inputs` holds there.
+/// each of `inputs` holds there. If the test's device may flush subnormal numbers, a lane with one
+/// among its inputs may hold anything.
 void expect_lanes(const Lanes& actual, const Lanes& expected, std::string_view what,
                   std::initializer_list<Lanes> inputs, SourceLocation where);
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <future>
 
 #include "devices/cuda/program.hpp"
 #include "devices/cuda/queue.hpp"
@@ -20,6 +21,21 @@ unsigned attribute_of(DeviceHandle device, Attribute attribute) {
 unsigned capability_of(DeviceHandle device) {
   return 10 * attribute_of(device, Attribute::capability_major) +
          attribute_of(device, Attribute::capability_minor);
+}
+
+/// Compiles an empty kernel, with no context. A driver before CUDA 12 cannot.
+void warm_compiler() {
+  constexpr const char* text =
+      ".version 6.3\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }\n";
+  int version = 0;
+  EntryPoint<int*>("cuDriverGetVersion")(&version);
+  if (version < 12000) return;
+  const EntryPoint<void**, const void*, void*, void*, unsigned, void*, void*, unsigned> load =
+      "cuLibraryLoadData";
+  if (void* library = nullptr;
+      load.attempt(&library, text, nullptr, nullptr, 0, nullptr, nullptr, 0) == Status::success) {
+    EntryPoint<void*>("cuLibraryUnload").attempt(library);
+  }
 }
 
 class Gpu final : public runtime::Backend {
@@ -43,6 +59,15 @@ class Gpu final : public runtime::Backend {
   }
 
   const ir::Profile& profile() const override { return profile_; }
+
+  /// Making the context is mostly waiting, and the driver's compiler sets itself up meanwhile. That
+  /// is done on this thread, whose heap it will use again.
+  void start() override {
+    std::future<void> made =
+        std::async(std::launch::async, [this] { context_.run([](const Api&) {}); });
+    warm_compiler();
+    made.get();
+  }
 
   std::optional<runtime::Address> allocate(std::size_t bytes) override {
     if (bytes > profile_.features.memory_bytes) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "runtime/software_driver.hpp"
+#include "support/failure.hpp"
 #include "support/settings.hpp"
 
 namespace tessel::vulkan {
@@ -22,10 +23,15 @@ void chain(Head& head, T& structure, VkStructureType type) {
 
 bool all(std::initializer_list<VkBool32> flags) { return std::ranges::count(flags, VK_FALSE) == 0; }
 
-/// TESSEL_VULKAN_FEATURES=baseline leaves out all that is optional.
-bool is_capped() { return setting("TESSEL_VULKAN_FEATURES") == "baseline"; }
-
 }  // namespace
+
+bool is_capped() {
+  const std::string_view value = setting("TESSEL_VULKAN_FEATURES");
+  if (!value.empty() && value != "baseline") {
+    fail<ArgumentError>({}, "TESSEL_VULKAN_FEATURES is \"{}\"; unset it, or use baseline", value);
+  }
+  return !value.empty();
+}
 
 Adapter::Adapter(VkPhysicalDevice physical) : physical_(physical) {
   vk().GetPhysicalDeviceProperties(physical, &properties_.properties);

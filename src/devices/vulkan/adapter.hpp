@@ -13,6 +13,9 @@ namespace tessel::vulkan {
 inline constexpr std::uint32_t max_push_constant_bytes = 256;
 inline constexpr std::uint64_t buffer_alignment = 256;
 
+/// Whether the settings ask for no optional feature, and no trust in a device's arithmetic.
+bool is_capped();
+
 using OwnedDevice = std::unique_ptr<VkDevice_T, void (*)(VkDevice)>;
 
 /// It cannot move, since Vulkan's structures point to each other.

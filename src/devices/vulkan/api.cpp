@@ -14,6 +14,7 @@ std::string describe(VkResult result) {
     case VK_ERROR_INITIALIZATION_FAILED: return "it failed to initialise";
     case VK_ERROR_LAYER_NOT_PRESENT: return "a layer is missing";
     case VK_ERROR_FEATURE_NOT_PRESENT: return "a feature is missing";
+    case VK_ERROR_UNKNOWN: return "it gives no reason";
     case VK_ERROR_INVALID_SHADER_NV: return "its compiler rejects the shader";
     default: return fmt::format("VkResult {}", static_cast<int>(result));
   }

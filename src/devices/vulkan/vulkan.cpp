@@ -21,7 +21,7 @@ class Gpu final : public runtime::Backend {
 
   void start() override {
     running_ = std::make_unique<Running>(adapter_);
-    runtime::calibrate(*this, profile_);
+    if (!is_capped()) runtime::calibrate(*this, profile_);
   }
 
   std::optional<Address> allocate(std::size_t bytes) override {

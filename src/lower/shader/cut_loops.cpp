@@ -16,7 +16,7 @@ class Detection final : public Rewriter {
  private:
   void check_that_loops_run() {
     Builder& b = builder();
-    Node* limit = b.binary(Op::add, hidden_zero(b), 1);
+    Node* limit = hidden(b, b.constant(i32, 1));
     const Values count = b.loop({b.constant(i32, 0)}, [&](Node*, const Values& carried) -> Values {
       Node* next = b.binary(Op::add, carried[0], 1);
       b.break_if(b.binary(Op::ult, limit, next), {next});

@@ -1,5 +1,6 @@
 // The IR defines every operation for all operands, and graphics APIs do not. Here the operands at
-// the edges are kept from the operations, and those that neither API has are spelled out.
+// the edges are kept from the operations, and those that neither API has are spelled out. Values
+// that drivers are known to reason wrongly about are hidden from them.
 #include <cmath>
 
 #include "ir/fold.hpp"
@@ -68,9 +69,20 @@ Node* on_halves(Builder& b, Op op, Node* value) {
   return wide(b.select(b.binary(Op::eq, first, 32), sum, first));
 }
 
+bool is_large(Type type, std::uint64_t bits) {
+  return ((bits + type.sign_bit() / 2) & type.sign_bit()) != 0;
+}
+
 class Edges final : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  /// Mesa 22 takes x + 0 for x, and x * 0 for 0, whatever it is told.
+  Edges(const Function& source, Builder& builder) : Rewriter(source, builder) {
+    for (const Node* leaf : source.leaves()) {
+      const bool is_zero = leaf->is_constant(0) || leaf->is_constant(leaf->type.sign_bit());
+      if (is_zero && (leaf->type == f32 || leaf->type == f64))
+        bind(leaf, hidden(builder, Rewriter::rewrite(*leaf)));
+    }
+  }
 
  private:
   Node* rewrite(const Node& node) override {
@@ -79,6 +91,17 @@ class Edges final : public Rewriter {
     const Op op = node.op;
     Node* first = mapped(node.operands.front());
     Node* last = mapped(node.operands.back());
+    // Mesa 22 also presumes that a sum with a constant does not wrap, and large ones mostly do.
+    if (op == Op::add && last->is_constant() && is_large(node.type, last->attribute)) {
+      return b.binary(op, first, hidden(b, last));
+    }
+    // It miscompiles some comparisons of extended numbers.
+    if (op == Op::sext && node.type == i64) return hidden(b, Rewriter::rewrite(node));
+    // NVIDIA's driver drops a conversion to f16 and back.
+    if (op == Op::fconvert && node.type == f16) {
+      Node* bits = b.make(Op::zext, i32, {b.make(Op::bitcast, i16, {Rewriter::rewrite(node)})});
+      return b.make(Op::bitcast, f16, {b.make(Op::trunc, i16, {hidden(b, bits)})});
+    }
     if (op >= Op::udiv && op <= Op::srem) return divide(b, op, first, last);
     if (op >= Op::shl && op <= Op::ashr) {
       return b.binary(op, first, b.binary(Op::bit_and, last, node.type.bits() - 1));

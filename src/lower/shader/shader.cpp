@@ -37,8 +37,13 @@ void check_limits(const Function& kernel, const Features& features) {
 
 }  // namespace
 
-Node* shader::hidden_zero(Builder& builder) {
-  return builder.binary(Op::lshr, builder.make(Op::parameter, i32, {}, kernel_slot), 31);
+Node* shader::hidden(Builder& builder, Node* value) {
+  const Type word = integer_of_width(value->type.bits());
+  // There are fewer than 2^31 kernels.
+  Node* zero = builder.binary(Op::lshr, builder.make(Op::parameter, i32, {}, kernel_slot), 31);
+  Node* bits = builder.binary(Op::bit_xor, builder.make(Op::bitcast, word, {value}),
+                              builder.make(Op::zext, word, {zero}));
+  return builder.make(Op::bitcast, value->type, {bits});
 }
 
 Function make_shader(const Profile& profile, const Function& kernel) {

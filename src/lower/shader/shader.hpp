@@ -11,7 +11,9 @@ namespace tessel::lower {
 /// - Its block has one axis. Its leaves are constants, `base`, `thread_id` along x, `block_id`
 /// within
 ///   the dispatch, and the i32 `parameter` words of `Interface::words`.
-/// - A `report` and an `exit_if` stand for each `check`. No barrier follows an `exit_if`, and every
+/// - A `report` and an `exit_if` stand for each `check`. A thread reports at most once, so a writer
+///   can note the failure there, and write the Report once at the end, which compiles far faster.
+/// - No barrier follows an `exit_if`, and every
 ///   thread of a block reaches each barrier, by conditions that are computed from no memory.
 /// - Only with subgroups are there warp operations: `ballot`, `warp_barrier`, and `shuffle` and
 ///   `warp_reduce` on i32. Every lane reaches them, and a reduction covers the whole warp.
@@ -30,8 +32,8 @@ ir::Function guard_edges(const ir::Function& kernel);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool is_padded);
 
-/// A zero that no driver can know to be one.
-ir::Node* hidden_zero(ir::Builder& builder);
+/// A number of 32 or 64 bits, in a form that no driver can see through.
+ir::Node* hidden(ir::Builder& builder, ir::Node* value);
 
 }  // namespace shader
 }  // namespace tessel::lower

@@ -10,8 +10,6 @@ using enum spv::Op;
 using spv::StorageClass;
 using Source = Word::Source;
 
-/// The words of a Report that follow `claimed`, up to the end of `block`.
-constexpr std::size_t reported_words = offsetof(Report, failed_launch) / 4 - 1;
 constexpr std::size_t detail_words = sizeof(Report::details) / 4;
 
 Id pointer_at(Module& out, Id address, std::uint64_t word) {
@@ -23,46 +21,56 @@ Id pointer_at(Module& out, Id address, std::uint64_t word) {
 }  // namespace
 
 Inputs::Inputs(Module& out, const Function& kernel, bool pushes_words)
-    : out_(out), kernel_(kernel) {
-  if (kernel.body().summary.has_report) write_report_function();
-  if (!kernel.interface.words.empty()) load_words(pushes_words);
+    : out_(out), kernel_(kernel), pushes_words_(pushes_words) {
+  read_all();
+}
+
+void Inputs::read_all() {
+  if (!kernel_.interface.words.empty()) load_words();
   block_ = built_in(spv::BuiltIn::WorkgroupId, i32.with_lanes(3));
-  if (!kernel.body().summary.has_warp_operation) {
+  if (!kernel_.body().summary.has_warp_operation) {
     thread_ = built_in(spv::BuiltIn::LocalInvocationIndex, i32);
     return;
   }
   // Vulkan does not say which invocations share a subgroup, so threads are numbered by those.
-  out.require(spv::Capability::GroupNonUniform);
-  const Id first = out.value(OpIMul, out.type(i32), built_in(spv::BuiltIn::SubgroupId, i32),
-                             out.word(kernel.interface.warp_size));
-  thread_ = out.value(OpIAdd, out.type(i32), first,
-                      built_in(spv::BuiltIn::SubgroupLocalInvocationId, i32));
+  out_.require(spv::Capability::GroupNonUniform);
+  const Id warp = built_in(spv::BuiltIn::SubgroupId, i32);
+  const Id first = out_.value(OpIMul, out_.type(i32), warp, out_.word(kernel_.interface.warp_size));
+  thread_ = out_.value(OpIAdd, out_.type(i32), first,
+                       built_in(spv::BuiltIn::SubgroupLocalInvocationId, i32));
 }
 
 Id Inputs::built_in(spv::BuiltIn which, Type type) {
-  const Id variable = out_.variable(StorageClass::Input, out_.type(type));
-  out_.annotate(OpDecorate, words_of(variable, spv::Decoration::BuiltIn, which));
+  Id& variable = built_ins_[which];
+  if (variable == 0) {
+    variable = out_.variable(StorageClass::Input, out_.type(type));
+    out_.annotate(OpDecorate, words_of(variable, spv::Decoration::BuiltIn, which));
+  }
   return out_.value(OpLoad, out_.type(type), variable);
 }
 
-void Inputs::load_words(bool pushes_words) {
+void Inputs::load_words() {
   const std::size_t count = kernel_.interface.words.size();
-  const Words members = pushes_words ? Words(count, out_.type(i32)) : Words{out_.type(i64)};
-  const Id block = out_.new_struct(members);
-  out_.annotate(OpDecorate, words_of(block, spv::Decoration::Block));
-  const Id pushed = out_.variable(StorageClass::PushConstant, block);
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    out_.annotate(OpMemberDecorate, words_of(block, i, spv::Decoration::Offset, 4 * i));
-    const Id member = out_.value(
-        OpAccessChain, out_.pointer(StorageClass::PushConstant, members[i]), pushed, out_.word(i));
-    words_.push_back(out_.value(OpLoad, members[i], member));
+  const Words members = pushes_words_ ? Words(count, out_.type(i32)) : Words{out_.type(i64)};
+  if (pushed_ == 0) {
+    const Id block = out_.new_struct(members);
+    out_.annotate(OpDecorate, words_of(block, spv::Decoration::Block));
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      out_.annotate(OpMemberDecorate, words_of(block, i, spv::Decoration::Offset, 4 * i));
+    }
+    pushed_ = out_.variable(StorageClass::PushConstant, block);
   }
-  if (pushes_words) return;
-  const Id address = words_[0];
+  const auto member = [&](std::size_t i) {
+    const Id pointer = out_.pointer(StorageClass::PushConstant, members[i]);
+    return out_.value(OpLoad, members[i],
+                      out_.value(OpAccessChain, pointer, pushed_, out_.word(i)));
+  };
   words_.clear();
   for (std::size_t i = 0; i < count; ++i) {
-    words_.push_back(out_.value(OpLoad, out_.type(i32), pointer_at(out_, address, i),
-                                spv::MemoryAccessMask::Aligned, 4));
+    words_.push_back(pushes_words_
+                         ? member(i)
+                         : out_.value(OpLoad, out_.type(i32), pointer_at(out_, member(0), i),
+                                      spv::MemoryAccessMask::Aligned, 4));
   }
 }
 
@@ -93,39 +101,47 @@ Id Inputs::leaf(const Node& node) {
   }
 }
 
-/// It takes the Report's address and its words.
-void Inputs::write_report_function() {
-  const Id nothing = out_.type(none);
-  const Words types = words_of(out_.type(i64), Words(reported_words, out_.type(i32)));
-  report_function_ = out_.value(OpFunction, nothing, spv::FunctionControlMask::MaskNone,
-                                out_.declare(OpTypeFunction, words_of(nothing, types)));
-  Words given;
-  for (const Id type : types) given.push_back(out_.value(OpFunctionParameter, type));
-  out_.start_block(out_.new_id());
-  const Id zero = out_.word(0);
-  const Id claimed =
-      out_.value(OpAtomicExchange, out_.type(i32), pointer_at(out_, given[0], 0),
-                 out_.word(static_cast<std::uint32_t>(spv::Scope::Device)), zero, out_.word(1));
-  out_.only_if(out_.value(OpIEqual, out_.type(i1), claimed, zero), [&] {
-    for (std::size_t i = 1; i < given.size(); ++i) {
-      out_.statement(OpStore, pointer_at(out_, given[0], i), given[i],
-                     spv::MemoryAccessMask::Aligned, 4);
-    }
-  });
-  out_.statement(OpReturn);
-  out_.statement(OpFunctionEnd);
-  out_.finish_helper();
+Id Inputs::note(std::size_t position) {
+  while (notes_.size() <= position)
+    notes_.push_back(out_.variable(StorageClass::Private, out_.type(i32), {out_.word(0)}));
+  return notes_[position];
 }
 
-void Inputs::report(std::uint64_t site, Words details) {
-  details.resize(detail_words, out_.word(0));
-  for (const std::uint32_t axis : {0U, 1U, 2U}) {
-    details.push_back(
-        out_.value(OpIAdd, out_.type(i32), block_id(axis), word(Source::first_block, axis)));
+void Inputs::report(std::uint64_t site, const Words& details) {
+  const Words values = words_of(out_.word(1), out_.word(site), details);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] != out_.word(0)) out_.statement(OpStore, note(i), values[i]);
   }
-  const Id address = address_in(report_slot);
-  out_.value(OpFunctionCall, out_.type(none), report_function_, address,
-             word(Source::slot_low, kernel_slot), out_.word(site), thread_, details);
+}
+
+Id Inputs::write_entry(Id function) {
+  if (notes_.empty()) return function;
+  const Id type = out_.type(i32);
+  const Id zero = out_.word(0);
+  const auto noted = [&](std::size_t i) {
+    return i < notes_.size() ? out_.value(OpLoad, type, notes_[i]) : zero;
+  };
+  out_.value(OpFunctionCall, out_.type(none), function);
+  out_.only_if(out_.value(OpINotEqual, out_.type(i1), noted(0), zero), [&] {
+    read_all();
+    // The Report's words, from `kernel` to the end of `block`.
+    Words fields = {word(Source::slot_low, kernel_slot), noted(1), thread_};
+    for (std::size_t i = 0; i < detail_words; ++i) fields.push_back(noted(2 + i));
+    for (const std::uint32_t axis : {0U, 1U, 2U}) {
+      fields.push_back(out_.value(OpIAdd, type, block_id(axis), word(Source::first_block, axis)));
+    }
+    const Id report = address_in(report_slot);
+    const Id device = out_.word(static_cast<std::uint32_t>(spv::Scope::Device));
+    const Id claimed =
+        out_.value(OpAtomicExchange, type, pointer_at(out_, report, 0), device, zero, out_.word(1));
+    out_.only_if(out_.value(OpIEqual, out_.type(i1), claimed, zero), [&] {
+      for (std::size_t i = 0; i < fields.size(); ++i) {
+        out_.statement(OpStore, pointer_at(out_, report, i + 1), fields[i],
+                       spv::MemoryAccessMask::Aligned, 4);
+      }
+    });
+  });
+  return out_.finish_function();
 }
 
 }  // namespace tessel::spirv

@@ -1,6 +1,7 @@
 #include "targets/spirv/module.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "support/failure.hpp"
 #include "targets/spirv/spirv.hpp"
@@ -100,16 +101,21 @@ void Module::start_block(Id label) {
   block_ = label;
 }
 
-void Module::finish_helper() {
-  helpers_.insert(helpers_.end(), body.begin(), body.end());
-  body.clear();
-  block_ = first_block_;
+Id Module::finish_function() {
+  const Id nothing = type(ir::none);
+  const Id function = new_id();
+  append(definitions_, Code::OpFunction,
+         words_of(nothing, function, spv::FunctionControlMask::MaskNone,
+                  declare(Code::OpTypeFunction, {nothing})));
+  append(definitions_, Code::OpLabel, {first_block_});
+  definitions_ = words_of(definitions_, std::exchange(locals_, {}), std::exchange(body, {}));
+  append(definitions_, Code::OpReturn, {});
+  append(definitions_, Code::OpFunctionEnd, {});
+  block_ = first_block_ = new_id();
+  return function;
 }
 
-Words Module::finish(const std::vector<Words>& execution_modes) {
-  const Id nothing = type(ir::none);
-  const Id signature = declare(Code::OpTypeFunction, {nothing});
-  const Id entry = new_id();
+Words Module::finish(Id entry, const std::vector<Words>& execution_modes) {
   Words words = {spv::MagicNumber, version, 0, next_id_, 0};
   for (const Capability capability : capabilities_)
     append(words, Code::OpCapability, words_of(capability));
@@ -121,14 +127,7 @@ Words Module::finish(const std::vector<Words>& execution_modes) {
          words_of(spv::ExecutionModel::GLCompute, entry, literal(entry_name), interface_));
   for (const Words& mode : execution_modes)
     append(words, Code::OpExecutionMode, words_of(entry, mode));
-  words = words_of(words, annotations_, declarations_, helpers_);
-  append(words, Code::OpFunction,
-         words_of(nothing, entry, spv::FunctionControlMask::MaskNone, signature));
-  append(words, Code::OpLabel, {first_block_});
-  words = words_of(words, locals_, body);
-  append(words, Code::OpReturn, {});
-  append(words, Code::OpFunctionEnd, {});
-  return words;
+  return words_of(words, annotations_, declarations_, definitions_);
 }
 
 }  // namespace tessel::spirv

@@ -54,7 +54,7 @@ class Module {
   Id constant(ir::Type of, std::uint64_t bits);
   Id word(std::uint64_t value) { return constant(ir::i32, value); }
   Id composite(Id of, const Words& parts);
-  /// A variable of the module, or for Function storage one of the entry point.
+  /// A variable of the module, or for Function storage one of the current function.
   Id variable(spv::StorageClass storage, Id pointee, const Words& initializer = {});
   void annotate(Code code, const Words& operands) { append(annotations_, code, operands); }
 
@@ -88,10 +88,11 @@ class Module {
     start_block(after);
   }
 
-  /// Makes `body` a function of its own, and starts an empty one.
-  void finish_helper();
-  /// `body`, which has no first label, becomes the entry point. Each mode has its operands.
-  Words finish(const std::vector<Words>& execution_modes);
+  /// Makes `body`, which has no first label, a function with no parameters, and starts an empty
+  /// one.
+  Id finish_function();
+  /// Each mode has its operands.
+  Words finish(Id entry, const std::vector<Words>& execution_modes);
 
   Words body;
 
@@ -110,7 +111,7 @@ class Module {
   Words interface_;
   Words annotations_;
   Words declarations_;
-  Words helpers_;
+  Words definitions_;
   Words locals_;
 };
 

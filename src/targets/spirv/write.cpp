@@ -38,11 +38,16 @@ class BodyWriter {
     }
   }
 
-  void write_region(const Region& region) {
-    for (const Node* node : region.nodes) ids_[node->id] = write_node(*node);
+  /// Gives the entry point.
+  Id write(const Region& body) {
+    write_region(body);
+    return inputs_.write_entry(out_.finish_function());
   }
 
  private:
+  void write_region(const Region& region) {
+    for (const Node* node : region.nodes) ids_[node->id] = write_node(*node);
+  }
   /// Values that reach a block, and the block that they come from.
   struct Arrival {
     Words values;
@@ -188,14 +193,14 @@ void add_float_modes(Module& out, FloatControls controls, unsigned width,
 
 Words write(const Function& kernel, const Abilities& abilities) {
   Module out(abilities.float16);
-  BodyWriter(out, kernel, pushes_words(kernel, abilities)).write_region(kernel.body());
+  const Id entry = BodyWriter(out, kernel, pushes_words(kernel, abilities)).write(kernel.body());
   std::vector<Words> modes = {
       words_of(spv::ExecutionMode::LocalSize, kernel.interface.block[0], 1, 1)};
   // A device may need the same controls for every width, so unused ones are set too.
   add_float_modes(out, abilities.controls32, 32, modes);
   if (abilities.float16) add_float_modes(out, {true, true, true}, 16, modes);
   if (abilities.float64) add_float_modes(out, abilities.controls64, 64, modes);
-  return out.finish(modes);
+  return out.finish(entry, modes);
 }
 
 }  // namespace tessel::spirv
