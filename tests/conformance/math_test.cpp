@@ -32,7 +32,9 @@ Arguments<T> without_subnormals(const MathFunction& function, const Arguments<T>
   for (std::size_t i = 0; i < arguments.x.size(); ++i) {
     const T x = arguments.x[i];
     const T y = arguments.y[i];
-    if (!is_tiny(x) && !is_tiny(y) && !is_tiny(function.reference(x, y))) kept.add(x, y);
+    // A remainder passes through values as small as the last place of y.
+    const long double last_place = static_cast<long double>(y) * std::numeric_limits<T>::epsilon();
+    if (!is_tiny(x) && !is_tiny(last_place) && !is_tiny(function.reference(x, y))) kept.add(x, y);
   }
   return kept;
 }
