@@ -33,7 +33,11 @@ bool in_order(const Node& a, const Node& b) {
 
 }  // namespace
 
-Builder::Builder(Function& function) : function_(function) { open(function.body()); }
+Builder::Builder(Function& function, std::size_t expected_nodes) : function_(function) {
+  facts_.reserve(expected_nodes);
+  first_users_.reserve(expected_nodes);
+  open(function.body());
+}
 
 Node* Builder::make(Op op, Type type, Operands operands, std::uint64_t attribute) {
   if (is_leaf(op)) {

@@ -17,7 +17,8 @@ class Builder {
   /// Likewise, from the index (null unless the loop is counted) and the carried values.
   using Body = std::function<Values(Node* index, const Values& carried)>;
 
-  explicit Builder(Function& function);
+  /// Its tables have room for `expected_nodes` from the start.
+  explicit Builder(Function& function, std::size_t expected_nodes = 0);
 
   Function& function() const { return function_; }
   Node* constant(Type type, std::uint64_t bits) { return function_.constant(type, bits); }

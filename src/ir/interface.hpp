@@ -77,6 +77,16 @@ struct Word {
   bool operator==(const Word&) const = default;
 };
 
+/// A buffer of the device's that holds private arrays too large for its driver. Each block of a
+/// dispatch has a part of its own, by its number along x.
+struct Scratch {
+  static constexpr std::uint64_t bytes = std::uint64_t{256} << 20;
+
+  std::uint32_t slot;
+  /// The most blocks in a dispatch, a power of two.
+  std::uint32_t blocks;
+};
+
 struct Interface {
   Extents block = {1, 1, 1};
   unsigned warp_size = 1;
@@ -91,6 +101,7 @@ struct Interface {
   std::optional<std::uint32_t> launch_slot;
   /// In a shader, a `parameter` is an i32, and its attribute a position in these.
   std::vector<Word> words;
+  std::optional<Scratch> scratch;
 
   unsigned block_size() const { return block[0] * block[1] * block[2]; }
   unsigned warp_count() const { return (block_size() + warp_size - 1) / warp_size; }

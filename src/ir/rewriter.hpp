@@ -56,7 +56,7 @@ class Rewriter {
 template <std::derived_from<Rewriter> Pass, std::destructible... A>
 Function rebuild_as(Interface interface, const Function& source, A&&... arguments) {
   Function function(std::move(interface));
-  Builder builder(function);
+  Builder builder(function, source.node_count() + source.node_count() / 4);
   function.body().yields = Pass(source, builder, std::forward<A>(arguments)...).run();
   return function;
 }

@@ -1,7 +1,8 @@
 #include "passes/guard_analysis.hpp"
 
+#include <xxhash.h>
+
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -32,6 +33,13 @@ std::vector<std::uint8_t> find_chain_lengths(const Function& kernel) {
   });
   return lengths;
 }
+
+struct StepHash {
+  std::size_t operator()(const Step& step) const {
+    return XXH3_64bits_withSeed(step.inputs.data(), sizeof step.inputs,
+                                step.argument << 4 ^ static_cast<std::uint64_t>(step.kind));
+  }
+};
 
 /// Writes the steps. A value's range is worked out anew wherever it is asked for, since a guard may
 /// have narrowed the values that it was computed from.
@@ -200,7 +208,8 @@ class StepWriter {
   const Function& kernel_;
   std::vector<const Node*> owners_;
   std::vector<std::uint8_t> chain_lengths_;
-  std::map<Step, Register> registers_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<Step, Register, StepHash> registers_{&arena_};
   std::unordered_map<const Node*, std::optional<Register>> facts_;
   std::vector<std::pair<const Node*, std::optional<Register>>> undo_;
   std::unordered_map<const Node*, Register> memo_;

@@ -112,7 +112,7 @@ TEST_P(Conformance, CompoundAssignmentsConvertBack) {
     small >>= 1;
     out[1][i] = small;
     I32 whole = i;
-    whole *= 1.5;
+    features().float64 ? whole *= 1.5 : whole *= 1.5f;
     whole -= 7;
     whole /= 2;
     whole %= 50;

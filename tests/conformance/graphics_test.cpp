@@ -63,6 +63,19 @@ TEST_P(Conformance, ATableMayBeLong) {
   expect_each(out, [](u32 i) { return 100 * i + 7 + i % 256; });
 }
 
+TEST_P(Conformance, EachThreadOfALargeGridHasItsOwnLargeArray) {
+  const auto kernel = [](Slice<u32> out, U32 one) {
+    Array<u32> own(features().max_private_bytes / 4, uninitialized);
+    const U32 i = block_id(Axis::y) * block_count() * block_size() + global_id();
+    own[i % 100 * one] = i;
+    barrier();
+    out[i] = own[i % 100];
+  };
+  const auto out = device.alloc<u32>(70 * 2 * 64);
+  device.launch(kernel, Grid{.blocks = {70, 2}, .threads = {64}}, out, 1);
+  expect_each(out, [](u32 i) { return i; });
+}
+
 TEST_P(Conformance, ALongLoopIsRunToItsEndOrReported) {
   const auto kernel = [](Slice<u32> out, U32 rounds, bool exits) {
     U32 x = thread_id();

@@ -314,11 +314,13 @@ TEST_P(Conformance, SelectConvertsOneSideToTheStructOfTheOther) {
 }
 
 TEST_P(Conformance, ComplexZeroHasPowers) {
+  EXPECT_EQ(harness(device, [](C32 zero) { return pow(zero, 2); }, 0.0f), std::complex(0.0f));
+  if (!offers<double>(device)) return;
   const auto powers = [](C32 zero) {
     const C64 wide = +pow(zero, 0);
-    return std::tuple(pow(zero, 2), real(wide), imag(wide));
+    return std::tuple(real(wide), imag(wide));
   };
-  EXPECT_EQ(harness(device, powers, 0.0f), std::tuple(std::complex(0.0f), 1.0, 0.0));
+  EXPECT_EQ(harness(device, powers, 0.0f), std::tuple(1.0, 0.0));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 import json
+import os
 
 from program_case import ProgramCase
 
@@ -18,6 +19,14 @@ class CommandLine(ProgramCase):
             self.assertIn(f"{device['name']}  {device['description']}\n", text)
             self.assertGreaterEqual(device["features"]["warp_size"], 4)
             self.assertGreater(device["features"]["memory_bytes"], 0)
+
+    def test_a_missing_vulkan_driver_is_named(self):
+        none = str(self.folder / "none.json")
+        environment = {**os.environ, "VK_ICD_FILENAMES": none, "VK_DRIVER_FILES": none}
+        self.assertNotIn("vulkan", self.program("tessel", "devices", env=environment).stdout)
+        environment["TESSEL_DEVICE"] = "vulkan"
+        result = self.program("tessel-demo", "picture.png", status=1, env=environment)
+        self.assertRegex(result.stderr, "no Vulkan (driver|loader) was found|knows no such kind")
 
     def test_wrong_usage_names_the_mistake(self):
         mistakes = [([], "subcommand"), (["device"], "device"), (["devices", "--xml"], "--xml")]

@@ -181,7 +181,9 @@ ir::Profile Adapter::profile() const {
       buffer_alignment;
   features.mapped_memory = true;
   features.processor_count = processor_count();
-  if (properties12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) runtime::adapt_to_llvmpipe(profile);
+  const bool is_llvmpipe = properties12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+  if (is_llvmpipe) runtime::adapt_to_llvmpipe(profile);
+  if (profile.shader) profile.shader->spilled_bytes = is_llvmpipe ? 2048 : 8192;
   return profile;
 }
 

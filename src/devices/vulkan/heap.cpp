@@ -95,6 +95,16 @@ std::optional<runtime::Mapping> Heap::allocate(std::size_t bytes, bool is_mapped
   return own != nullptr ? take_from(own, bytes) : std::nullopt;
 }
 
+Address Heap::scratch() {
+  if (scratch_ == 0)
+    scratch_ = allocate(ir::Scratch::bytes, false).value_or(runtime::Mapping{}).address;
+  if (scratch_ == 0) {
+    fail<OutOfMemory>({}, "the device has no room for the {} bytes that large private arrays need",
+                      grouped(ir::Scratch::bytes));
+  }
+  return scratch_;
+}
+
 void Heap::release(Address address) {
   const std::scoped_lock lock(mutex_);
   const auto [bytes, block] = pieces_.extract(address).mapped();

@@ -30,6 +30,8 @@ class Heap {
   /// Nothing if there is no room.
   std::optional<runtime::Mapping> allocate(std::size_t bytes, bool is_mapped);
   void release(Address address);
+  /// The buffer of `ir::Scratch`, which is made on first use. One thread calls it at a time.
+  Address scratch();
   Location locate(Address address) const;
   /// The allocation that holds an address; an empty range if none does.
   Range allocation_at(Address address) const;
@@ -65,6 +67,7 @@ class Heap {
   /// A block lives as long as a piece of it does.
   std::map<Address, Piece> pieces_;
   std::vector<std::weak_ptr<Block>> shared_blocks_;
+  Address scratch_ = 0;
 };
 
 }  // namespace tessel::vulkan

@@ -1,5 +1,7 @@
 #include "devices/vulkan/program.hpp"
 
+#include <bit>
+
 namespace tessel::vulkan {
 
 Program::Program(const Adapter& adapter, const spirv::Abilities& abilities, VkDevice device,
@@ -9,6 +11,12 @@ Program::Program(const Adapter& adapter, const spirv::Abilities& abilities, VkDe
       pushes_words(spirv::pushes_words(kernel, abilities)),
       layout(device, vk().DestroyPipelineLayout),
       pipeline(device, vk().DestroyPipeline) {
+  std::ranges::copy(adapter.properties().limits.maxComputeWorkGroupCount, dispatch_limit.begin());
+  if (const std::optional<ir::Scratch>& scratch = kernel.interface.scratch) {
+    scratch_slot = scratch->slot;
+    dispatch_limit = {std::min(scratch->blocks, std::bit_floor(dispatch_limit[0])), 1, 1};
+  }
+
   const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0, abilities.push_constant_bytes};
   auto inputs = blank<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
   inputs.pushConstantRangeCount = 1;

@@ -14,6 +14,10 @@ class Program final : public runtime::Program {
 
   std::vector<ir::Word> words;
   std::vector<ir::Binding> buffers;
+  /// The most blocks in one dispatch.
+  ir::Extents dispatch_limit{};
+  /// The slot that takes the address of the heap's scratch buffer.
+  std::optional<std::uint32_t> scratch_slot;
   bool pushes_words;
   Owned<VkPipelineLayout> layout;
   Owned<VkPipeline> pipeline;

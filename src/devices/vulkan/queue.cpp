@@ -49,20 +49,22 @@ class Event final : public runtime::Marker {
 class Queue final : public runtime::Queue {
  public:
   Queue(const Adapter& adapter, Heap& heap, Batches& batches)
-      : adapter_(adapter), heap_(heap), batches_(batches) {
-    std::ranges::copy(adapter.properties().limits.maxComputeWorkGroupCount,
-                      dispatch_limit_.begin());
-  }
+      : adapter_(adapter), heap_(heap), batches_(batches) {}
 
   void launch(const runtime::Program& any, const ir::Extents& blocks,
               std::span<const std::uint64_t> slots) override {
     const auto& program = static_cast<const Program&>(any);
     const std::scoped_lock lock(batches_.mutex);
+    if (program.scratch_slot) {
+      slots_.assign(slots.begin(), slots.end());
+      slots_[*program.scratch_slot] = heap_.scratch();
+      slots = slots_;
+    }
     uses_.clear();
     for (const ir::Binding& buffer : program.buffers) {
       uses_.push_back({heap_.allocation_at(slots[buffer.slot]), buffer.is_written});
     }
-    runtime::for_each_dispatch(blocks, dispatch_limit_, [&](const runtime::Dispatch& part) {
+    runtime::for_each_dispatch(blocks, program.dispatch_limit, [&](const runtime::Dispatch& part) {
       const auto bytes = static_cast<std::uint32_t>(4 * program.words.size());
       const runtime::Mapping staged = batches_.start_command(program.pushes_words ? 0 : bytes);
       std::array<std::uint32_t, max_push_constant_bytes / 4> pushed{};
@@ -70,8 +72,9 @@ class Queue final : public runtime::Queue {
           program.words,
           program.pushes_words ? pushed.data() : static_cast<std::uint32_t*>(staged.host),
           [&](ir::Word word) { return runtime::value_of(word, slots, blocks, part); });
-      // The parts of one grid need no barrier between them.
-      VkCommandBuffer commands = batches_.after(uses_, part.first == ir::Extents{});
+      // The parts of one grid need no barrier between them, unless they take turns in the scratch.
+      VkCommandBuffer commands =
+          batches_.after(uses_, part.first == ir::Extents{} || program.scratch_slot);
       batches_.bind(program.pipeline.get());
       if (!program.pushes_words) {
         vk().CmdPushConstants(commands, program.layout.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
@@ -168,9 +171,9 @@ class Queue final : public runtime::Queue {
   const Adapter& adapter_;
   Heap& heap_;
   Batches& batches_;
-  ir::Extents dispatch_limit_{};
-  /// It keeps its memory from one launch to the next.
+  /// These keep their memory from one launch to the next.
   std::vector<Use> uses_;
+  std::vector<std::uint64_t> slots_;
 };
 
 }  // namespace

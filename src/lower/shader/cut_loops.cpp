@@ -1,6 +1,7 @@
-// Mesa's software driver counts the iterations of all the loops of a warp, and past its limit runs
-// each loop only once, with no error. So before a thread ends it runs a loop that must go round
-// twice, and fails if that has not.
+// Older versions of Mesa's software driver count the iterations of all the loops of a warp, and
+// past their limit run each loop only once, with no error. So before a thread ends it runs a loop
+// that must go round three times, and fails if that has not. Two would not do: the driver counts
+// one ahead.
 #include "ir/rewriter.hpp"
 #include "lower/shader/shader.hpp"
 
@@ -16,7 +17,7 @@ class Detection final : public Rewriter {
  private:
   void check_that_loops_run() {
     Builder& b = builder();
-    Node* limit = hidden(b, b.constant(i32, 1));
+    Node* limit = hidden(b, b.constant(i32, 2));
     const Values count = b.loop({b.constant(i32, 0)}, [&](Node*, const Values& carried) -> Values {
       Node* next = b.binary(Op::add, carried[0], 1);
       b.break_if(b.binary(Op::ult, limit, next), {next});

@@ -69,6 +69,13 @@ Node* on_halves(Builder& b, Op op, Node* value) {
   return wide(b.select(b.binary(Op::eq, first, 32), sum, first));
 }
 
+/// NVIDIA's driver miscompiles some extensions of 16 bits, and Mesa 22 comparisons of those to 64.
+Node* extend(Builder& b, Type type, Node* value) {
+  const unsigned spare = 32 - value->type.bits();
+  Node* word = b.binary(Op::ashr, b.binary(Op::shl, b.make(Op::zext, i32, {value}), spare), spare);
+  return type == i64 ? hidden(b, b.make(Op::sext, i64, {word})) : b.make(Op::trunc, type, {word});
+}
+
 bool is_large(Type type, std::uint64_t bits) {
   return ((bits + type.sign_bit() / 2) & type.sign_bit()) != 0;
 }
@@ -95,8 +102,7 @@ class Edges final : public Rewriter {
     if (op == Op::add && last->is_constant() && is_large(node.type, last->attribute)) {
       return b.binary(op, first, hidden(b, last));
     }
-    // It miscompiles some comparisons of extended numbers.
-    if (op == Op::sext && node.type == i64) return hidden(b, Rewriter::rewrite(node));
+    if (op == Op::sext && first->type != i1) return extend(b, node.type, first);
     // NVIDIA's driver drops a conversion to f16 and back.
     if (op == Op::fconvert && node.type == f16) {
       Node* bits = b.make(Op::zext, i32, {b.make(Op::bitcast, i16, {Rewriter::rewrite(node)})});

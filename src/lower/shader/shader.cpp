@@ -50,6 +50,7 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   using namespace shader;
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
   Function function = gather_tables(kernel);
+  if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities.spilled_bytes);
   if (profile.features.max_loop_iterations != Features().max_loop_iterations) {
     function = detect_cut_loops(function);
   }
