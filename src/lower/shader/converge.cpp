@@ -31,12 +31,13 @@ Node* take_last(Values& values) {
 
 class Convergence final : public Rewriter {
  public:
-  Convergence(const Function& source, Builder& builder, bool has_subgroups)
+  Convergence(const Function& source, Builder& builder, bool has_subgroups, bool is_padded)
       : Rewriter(source, builder),
         agreement_(source, has_subgroups),
         warps_(builder, has_subgroups),
         uses_(count_uses(source)),
-        active_(builder.boolean(true)) {}
+        active_(is_padded ? builder.binary(Op::ult, warps_.thread(), source.interface.block_size())
+                          : builder.boolean(true)) {}
 
  private:
   /// What a `break_if` does in the loop around it, given its condition and its results.
@@ -48,10 +49,6 @@ class Convergence final : public Rewriter {
     const Operands nodes = region.nodes;
     std::size_t count = nodes.size();
     while (count > 0 && agreement_.needed_by(*nodes[count - 1]) == Group::thread) --count;
-    const Interface& interface = source().interface;
-    // The last warp is filled up with threads that are idle from the start.
-    if (region.summary.has_warp_operation)
-      active_ = builder().binary(Op::ult, warps_.thread(), interface.block_size());
     rewrite_together(nodes.first(count));
     builder().make(Op::exit_if, none, {builder().negation(active_)});
     for (const Node* node : nodes.subspan(count)) bind(node, rewrite(*node));
@@ -313,8 +310,8 @@ class Convergence final : public Rewriter {
 
 }  // namespace
 
-Function converge(const Function& kernel, bool has_subgroups) {
-  return rebuild<Convergence>(kernel, has_subgroups);
+Function converge(const Function& kernel, bool has_subgroups, bool is_padded) {
+  return rebuild<Convergence>(kernel, has_subgroups, is_padded);
 }
 
 }  // namespace tessel::lower::shader

@@ -51,11 +51,12 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
   Function function = gather_tables(kernel);
   if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities.spilled_bytes);
-  if (profile.features.max_loop_iterations != Features().max_loop_iterations) {
-    function = detect_cut_loops(function);
-  }
-  const bool is_padded = function.body().summary.has_warp_operation;
-  function = converge(function, abilities.has_subgroups);
+  const bool cuts_loops = profile.features.max_loop_iterations != Features().max_loop_iterations;
+  if (cuts_loops) function = detect_cut_loops(function);
+  // That driver's own spare lanes load zeros, and so may use up the iterations of their warp.
+  const Summary summary = function.body().summary;
+  const bool is_padded = summary.has_warp_operation || (cuts_loops && summary.has_loop);
+  function = converge(function, abilities.has_subgroups, is_padded);
   function = passes::remove_dead_code(guard_edges(assign_cells(function, abilities)));
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
   check_limits(function, profile.features);
