@@ -154,6 +154,7 @@ spirv::Abilities Adapter::abilities() const {
       {float_atomics_.shaderBufferFloat64AtomicAdd, float_atomics_.shaderSharedFloat64AtomicAdd});
   found.dot_product = all({dot_product_.shaderIntegerDotProduct});
   found.has_cuda_estimates = p.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  found.moves_lane_by_lane = p.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   found.push_constant_bytes =
       std::min(properties().limits.maxPushConstantsSize, max_push_constant_bytes);
   return found;

@@ -39,8 +39,11 @@ Code update_code(Op combine) {
 
 }  // namespace
 
-Memories::Memories(Module& out, const Function& kernel)
-    : out_(out), kernel_(kernel), arrays_(kernel.interface.memories.size()) {
+Memories::Memories(Module& out, const Function& kernel, bool moves_lane_by_lane)
+    : out_(out),
+      kernel_(kernel),
+      moves_lane_by_lane_(moves_lane_by_lane),
+      arrays_(kernel.interface.memories.size()) {
   walk(kernel.body(), [&](const Node& node) {
     if (!accesses_memory(node.op)) return;
     const Memory& memory = kernel.memory_of(*node.operand(0));
@@ -100,9 +103,16 @@ Id Memories::compute_address(const Node& node, const Words& operands) {
   return out_.value(OpIAdd, type, operands[0], step);
 }
 
+Type Memories::moved_type(const Node& access) const {
+  const Type type = accessed_type(access);
+  const bool is_widened =
+      moves_lane_by_lane_ && type.is_vector() && kernel_.memory_of(*access.operand(0)).cell == none;
+  return is_widened ? i64.with_lanes(type.bytes() / 8) : type;
+}
+
 Id Memories::pointer_to(const Node& access, Id address) {
   const Memory& memory = kernel_.memory_of(*access.operand(0));
-  const Type type = accessed_type(access);
+  const Type type = moved_type(access);
   const Id pointer = out_.pointer(storage_of(memory), out_.type(type));
   if (memory.cell != none)
     return out_.value(OpAccessChain, pointer, arrays_[access.operand(0)->type.memory], address);
@@ -187,10 +197,15 @@ Id Memories::write(const Node& node, const Words& operands) {
   if (!accesses_memory(node.op)) return compute_address(node, operands);
   const Id pointer = pointer_to(node, operands[0]);
   const Words values(operands.begin() + 1, operands.end());
+  if (node.op != Op::load && node.op != Op::store) return write_atomic(node, pointer, values);
+  const Type moved = moved_type(node);
+  const auto as = [&](Type type, Id value) {
+    return moved == accessed_type(node) ? value : out_.value(OpBitcast, out_.type(type), value);
+  };
   if (node.op == Op::load)
-    return out_.value(OpLoad, out_.type(node.type), pointer, access_operands(node));
-  if (node.op != Op::store) return write_atomic(node, pointer, values);
-  out_.statement(OpStore, pointer, values, access_operands(node));
+    return as(node.type, out_.value(OpLoad, out_.type(moved), pointer, access_operands(node)));
+  const Id stored = as(moved, values[0]);
+  out_.statement(OpStore, pointer, stored, access_operands(node));
   return 0;
 }
 

@@ -9,7 +9,7 @@ namespace tessel::spirv {
 /// An address into a buffer is an i64; one into an array is the i32 number of a cell.
 class Memories {
  public:
-  Memories(Module& out, const ir::Function& kernel);
+  Memories(Module& out, const ir::Function& kernel, bool moves_lane_by_lane);
 
   Id type_of(ir::Type type) const;
   /// An operation whose first operand is an address.
@@ -24,6 +24,7 @@ class Memories {
   spv::StorageClass storage_of(const ir::Memory& memory) const;
   Id declare_array(const ir::Memory& memory);
   Id compute_address(const ir::Node& node, const Words& operands);
+  ir::Type moved_type(const ir::Node& access) const;
   Id pointer_to(const ir::Node& access, Id address);
   Words access_operands(const ir::Node& access) const;
   Id semantics(bool acquires, bool releases);
@@ -31,6 +32,7 @@ class Memories {
 
   Module& out_;
   const ir::Function& kernel_;
+  bool moves_lane_by_lane_;
   /// By memory.
   std::vector<Id> arrays_;
   Id vote_ = 0;

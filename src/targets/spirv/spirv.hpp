@@ -31,6 +31,8 @@ struct Abilities {
   bool dot_product = false;
   /// Whether the estimates are those of CUDA, and so better than Vulkan promises.
   bool has_cuda_estimates = false;
+  /// Whether a vector in a buffer costs by its lanes, and so is best moved in lanes of 64 bits.
+  bool moves_lane_by_lane = false;
   unsigned push_constant_bytes = 128;
 };
 

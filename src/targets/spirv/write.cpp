@@ -27,10 +27,10 @@ Code reduction_code(Op combine) {
 
 class BodyWriter {
  public:
-  BodyWriter(Module& out, const Function& kernel, bool pushes_words)
+  BodyWriter(Module& out, const Function& kernel, const Abilities& abilities)
       : out_(out),
-        inputs_(out, kernel, pushes_words),
-        memories_(out, kernel),
+        inputs_(out, kernel, pushes_words(kernel, abilities)),
+        memories_(out, kernel, abilities.moves_lane_by_lane),
         ids_(kernel.node_count()) {
     const std::vector<std::uint32_t> uses = count_uses(kernel);
     for (const Node* leaf : kernel.leaves()) {
@@ -193,7 +193,7 @@ void add_float_modes(Module& out, FloatControls controls, unsigned width,
 
 Words write(const Function& kernel, const Abilities& abilities) {
   Module out(abilities.float16);
-  const Id entry = BodyWriter(out, kernel, pushes_words(kernel, abilities)).write(kernel.body());
+  const Id entry = BodyWriter(out, kernel, abilities).write(kernel.body());
   std::vector<Words> modes = {
       words_of(spv::ExecutionMode::LocalSize, kernel.interface.block[0], 1, 1)};
   // A device may need the same controls for every width, so unused ones are set too.
