@@ -2,6 +2,8 @@
 // past their limit run each loop only once, with no error. So before a thread ends it runs a loop
 // that must go round three times, and fails if that has not. Two would not do: the driver counts
 // one ahead.
+#include <limits>
+
 #include "ir/rewriter.hpp"
 #include "lower/shader/shader.hpp"
 
@@ -9,6 +11,48 @@ namespace tessel::lower::shader {
 namespace {
 
 using namespace ir;
+
+constexpr double unbounded = std::numeric_limits<double>::infinity();
+
+bool may_become_loop(const Node& node) {
+  return (node.op == Op::atomic_update && node.type.is_float()) ||
+         (node.op >= Op::udiv && node.op <= Op::srem && node.type == i64);
+}
+
+/// The most iterations of a loop that counts from one constant to another, as a counted one has
+/// come to; infinite for any other.
+double most_iterations(const Node& loop) {
+  const Held& nodes = loop.body().nodes;
+  const Node* test =
+      !nodes.empty() && nodes.back()->op == Op::break_if ? nodes.back()->operand(0) : nullptr;
+  if (test == nullptr || test->op != Op::eq || !test->operand(1)->is_constant()) return unbounded;
+  const Node* next = test->operand(0);
+  const Held& carried = loop.structure->carried;
+  for (std::size_t i = 0; i < carried.size(); ++i) {
+    const bool counts = loop.body().yields[i] == next && next->op == Op::add &&
+                        next->operand(0) == carried[i] && next->operand(1)->is_constant() &&
+                        loop.operand(i)->is_constant();
+    if (!counts) continue;
+    const std::uint64_t distance =
+        (test->operand(1)->attribute - loop.operand(i)->attribute) & next->type.mask();
+    const std::uint64_t step = next->operand(1)->attribute;
+    const std::uint64_t trips = distance / step;
+    if (trips != 0 && distance % step == 0) return static_cast<double>(trips);
+  }
+  return unbounded;
+}
+
+/// Both arms count, since the lanes of a warp may take both.
+double most_iterations(const Region& region) {
+  double sum = 0;
+  for (const Node* node : region.nodes) {
+    if (may_become_loop(*node)) return unbounded;
+    const double trips = node->op == Op::loop ? most_iterations(*node) : 0;
+    for (const Region& inner : node->regions())
+      sum += trips + std::max(trips, 1.0) * most_iterations(inner);
+  }
+  return sum;
+}
 
 class Detection final : public Rewriter {
  public:
@@ -34,9 +78,7 @@ class Detection final : public Rewriter {
   }
 
   Node* rewrite(const Node& node) override {
-    // A float's atomic update may yet become a loop.
-    may_have_looped_ |=
-        node.op == Op::loop || (node.op == Op::atomic_update && node.type.is_float());
+    may_have_looped_ |= node.op == Op::loop || may_become_loop(node);
     if (node.op == Op::exit_if && may_have_looped_) {
       const auto leaving = [&]() -> Values {
         check_that_loops_run();
@@ -52,6 +94,9 @@ class Detection final : public Rewriter {
 
 }  // namespace
 
-Function detect_cut_loops(const Function& kernel) { return rebuild<Detection>(kernel); }
+Function detect_cut_loops(const Function& kernel, std::uint64_t limit) {
+  return most_iterations(kernel.body()) < static_cast<double>(limit) ? rebuild(kernel)
+                                                                     : rebuild<Detection>(kernel);
+}
 
 }  // namespace tessel::lower::shader

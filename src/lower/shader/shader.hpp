@@ -26,7 +26,7 @@ namespace shader {
 
 ir::Function gather_tables(const ir::Function& kernel);
 ir::Function spill_arrays(const ir::Function& kernel, std::uint64_t most_kept);
-ir::Function detect_cut_loops(const ir::Function& kernel);
+ir::Function detect_cut_loops(const ir::Function& kernel, std::uint64_t limit);
 /// If it is padded, the last warp is filled up with threads that are idle from the start.
 ir::Function converge(const ir::Function& kernel, bool has_subgroups, bool is_padded);
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile);
