@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <mutex>
 
 namespace tessel::ptx {
 namespace {
@@ -22,28 +23,41 @@ std::string excerpt(std::string_view line, std::size_t column) {
 
 }  // namespace
 
+/// Only messages need them, so they are found on first use.
+struct Source::Lines {
+  std::once_flag found;
+  std::vector<std::uint32_t> starts;
+};
+
 Source::Source(std::string text, std::string name)
-    : text_(std::move(text)), name_(std::move(name)) {
+    : text_(std::move(text)), name_(std::move(name)), lines_(std::make_shared<Lines>()) {
   if (text_.size() >= std::numeric_limits<std::uint32_t>::max()) {
     throw InvalidModule(name_ + ":1:1: error: a module must be smaller than 4 GiB");
   }
   // With only carriage returns for line endings, the first `//` would swallow the whole module.
   if (text_.find('\n') == std::string::npos) std::ranges::replace(text_, '\r', '\n');
-  line_starts_.push_back(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  for (auto end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
-    line_starts_.push_back(static_cast<std::uint32_t>(end + 1));
-  }
+}
+
+const std::vector<std::uint32_t>& Source::line_starts() const {
+  std::call_once(lines_->found, [&] {
+    lines_->starts.push_back(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    for (auto end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
+      lines_->starts.push_back(static_cast<std::uint32_t>(end + 1));
+    }
+  });
+  return lines_->starts;
 }
 
 Position Source::position(std::uint32_t offset) const {
-  offset = std::max(offset, line_starts_.front());
-  const auto next = std::ranges::upper_bound(line_starts_, offset);
-  return {static_cast<std::uint32_t>(next - line_starts_.begin()), offset - *(next - 1) + 1};
+  const std::vector<std::uint32_t>& starts = line_starts();
+  offset = std::max(offset, starts.front());
+  const auto next = std::ranges::upper_bound(starts, offset);
+  return {static_cast<std::uint32_t>(next - starts.begin()), offset - *(next - 1) + 1};
 }
 
 std::string_view Source::line(std::uint32_t number) const {
-  if (number == 0 || number > line_starts_.size()) return {};
-  std::string_view rest = std::string_view(text_).substr(line_starts_[number - 1]);
+  if (number == 0 || number > line_starts().size()) return {};
+  std::string_view rest = std::string_view(text_).substr(line_starts()[number - 1]);
   rest = rest.substr(0, rest.find('\n'));
   if (rest.ends_with('\r')) rest.remove_suffix(1);
   return rest;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,9 +35,13 @@ class Source {
   std::string_view line(std::uint32_t number) const;
 
  private:
+  struct Lines;
+
+  const std::vector<std::uint32_t>& line_starts() const;
+
   std::string text_;
   std::string name_;
-  std::vector<std::uint32_t> line_starts_;
+  std::shared_ptr<Lines> lines_;
 };
 
 struct Diagnostic {

@@ -7,6 +7,7 @@
 
 #include "ptx/check/symbols.hpp"
 #include "ptx/forms/forms.hpp"
+#include "ptx/syntax/parser.hpp"
 
 namespace tessel::ptx {
 
@@ -21,6 +22,13 @@ struct Context {
     }
   }
 
+  /// Of a list in braces, with the items that the parser has left out.
+  std::size_t length_of(const Expression& list) const {
+    const bool is_cut = omissions != nullptr && omissions->contains(list.span.begin);
+    return list.as<Vector>()->items.size() + (is_cut ? omissions->at(list.span.begin) : 0);
+  }
+
+  const Omissions* omissions = nullptr;
   Dialect dialect;
   bool has_independent_textures = false;
   Symbols symbols;
@@ -38,6 +46,8 @@ ValueType value_type(Type type);
 /// The value of a constant expression, if it is an integer.
 std::optional<std::uint64_t> integer_value(const Expression& expression);
 
+/// See `OperandForm`.
+std::uint32_t usual_types(const OperandForm& form);
 Fault match_operand(const Context& context, const Expression& operand, const OperandForm& form);
 void check_instruction(Context& context, const Instruction& instruction, Span span);
 Fault match_call(const Context& context, const Instruction& call, Span span);

@@ -30,9 +30,9 @@ class InitializerCheck {
                                                     : "expected a list in braces");
     } else if (vector == nullptr) {
       check_scalar(value);
-    } else if (extents_[level] != 0 && vector->items.size() > extents_[level]) {
+    } else if (extents_[level] != 0 && context_.length_of(value) > extents_[level]) {
       context_.report(value.span, fmt::format("there are {} values for {} elements",
-                                              vector->items.size(), extents_[level]));
+                                              context_.length_of(value), extents_[level]));
     } else {
       for (const Expression& item : vector->items) check(item, level + 1);
     }
@@ -253,9 +253,11 @@ void check_declaration(Context& context, const Declaration& declared, Role role)
   if (declared.linkage == Linkage::weak) context.require(span, ".weak", "31");
   if (declared.linkage == Linkage::common) context.require(span, ".common", "50/20");
   check_attributes(context, declared);
+  const bool is_scalar_register = declared.space == Space::reg && declared.vector_length == 1;
   for (const Variable& variable : declared.variables) {
     const Symbol symbol = {.declaration = &declared,
                            .variable = &variable,
+                           .register_type = is_scalar_register ? bit_of(declared.type) : 0,
                            .is_parameter = role == Role::parameter,
                            .is_result = role == Role::result};
     const Symbol* earlier = variable.name == "_"

@@ -12,6 +12,11 @@ bool has_room(const Form& form, std::size_t operands) {
          operands + form.optional_operands >= form.operands.size();
 }
 
+bool is_register_of(const Context& context, std::string_view name, std::uint32_t types) {
+  const Symbol* symbol = context.symbols.find(name);
+  return symbol != nullptr && (symbol->register_type & types) != 0;
+}
+
 /// An optional operand is passed over when it does not match and a later one can take its place.
 Fault match_operands(const Context& context, const Instruction& instruction, const Form& form) {
   std::size_t to_omit = form.operands.size() - instruction.operands.size();
@@ -21,6 +26,9 @@ Fault match_operands(const Context& context, const Instruction& instruction, con
     const bool may_omit = to_omit > 0 && wanted.allows('?');
     if (may_omit && to_omit == optional_left--) {
       --to_omit;
+    } else if (const auto* name = operand->as<Identifier>();
+               name != nullptr && is_register_of(context, name->name, wanted.usual_types)) {
+      ++operand;
     } else if (Fault fault = match_operand(context, *operand, wanted); !fault) {
       ++operand;
     } else if (may_omit) {
@@ -68,6 +76,9 @@ Fault match_forms(Context& context, const Instruction& instruction, Span span) {
   auto entry = context.forms.find(opcode);
   if (entry == context.forms.end()) {
     entry = context.forms.emplace(opcode, find_forms(instruction, context.dialect)).first;
+    for (Form& form : entry->second.forms) {
+      for (OperandForm& operand : form.operands) operand.usual_types = usual_types(operand);
+    }
   }
   const Forms& found = entry->second;
   const auto about_opcode = [&](std::string_view what) {
@@ -95,7 +106,8 @@ Fault match_forms(Context& context, const Instruction& instruction, Span span) {
 }  // namespace
 
 void check_instruction(Context& context, const Instruction& instruction, Span span) {
-  if (instruction.guard) {
+  if (instruction.guard &&
+      !is_register_of(context, instruction.guard->predicate, bit_of(Type::pred))) {
     const Expression predicate = {
         {Identifier{instruction.guard->predicate}, instruction.guard->span}};
     if (Fault fault =

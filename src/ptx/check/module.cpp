@@ -4,7 +4,6 @@
 
 #include "ptx/check/context.hpp"
 #include "ptx/constants.hpp"
-#include "ptx/syntax/parser.hpp"
 
 namespace tessel::ptx {
 namespace {
@@ -28,8 +27,19 @@ const Name* label_of(const Statement& statement) {
   return nullptr;
 }
 
+/// A call through a table of functions looks only at the first.
+void keep_first_items(Expression& initializer) {
+  auto* vector = initializer.as<Vector>();
+  if (vector == nullptr || vector->items.empty()) return;
+  vector->items.resize(1);
+  vector->items.shrink_to_fit();
+  keep_first_items(vector->items[0]);
+}
+
 class Checker {
  public:
+  explicit Checker(const Omissions* omissions = nullptr) { context_.omissions = omissions; }
+
   /// Takes the statements of a module in turn. It keeps no reference into a function's body.
   void add(const Statement& statement) {
     if (stage_ == Stage::stopped || statement.as<Comment>() != nullptr) return;
@@ -260,14 +270,18 @@ std::vector<Diagnostic> check(const Module& module) {
 }
 
 std::vector<Diagnostic> check(const Source& source) {
-  Checker checker;
   Parser parser(source.text());
+  Checker checker(&parser.omissions);
   // The checker refers to boxed nodes, which stay where they are while this list grows.
   const std::vector<Statement> headers = parser.module([&](Statement& statement) {
     if (parser.errors.empty()) checker.add(statement);
     auto* function = statement.as<Function>();
     if (function != nullptr && function->body) parser.recycle(*function->body);
-    if (auto* section = statement.as<Section>()) *section = Section();
+    if (auto* declaration = statement.as<Declaration>()) {
+      for (Variable& variable : declaration->variables) {
+        if (variable.initializer) keep_first_items(*variable.initializer);
+      }
+    }
   });
   return parser.errors.empty() ? checker.finish() : std::move(parser.errors);
 }

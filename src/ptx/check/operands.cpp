@@ -352,18 +352,20 @@ std::optional<std::uint64_t> integer_value(const Expression& expression) {
   return std::get<Integer>(*value).bits;
 }
 
-Fault match_operand(const Context& context, const Expression& operand, const OperandForm& form) {
-  // The usual case: a scalar register of a type that fits.
-  const auto* name = operand.as<Identifier>();
-  if (name != nullptr && !form.count &&
-      (form.kind == 'a' || (form.kind == 'd' && !form.allows('&')))) {
-    const Symbol* symbol = context.symbols.find(name->name);
-    const Declaration* declared = symbol != nullptr ? symbol->declaration : nullptr;
-    if (declared != nullptr && declared->space == Space::reg && declared->vector_length == 1 &&
-        fits(value_type(declared->type), form.type, false)) {
-      return {};
-    }
+std::uint32_t usual_types(const OperandForm& form) {
+  if (form.count.value_or(1) != 1 || form.allows('&') ||
+      std::string_view("adrx").find(form.kind) == std::string_view::npos) {
+    return 0;
   }
+  std::uint32_t types = 0;
+  for (int i = 0; i <= static_cast<int>(Type::pred); ++i) {
+    const auto type = static_cast<Type>(i);
+    if (fits(value_type(type), form.type, form.allows('+'))) types |= bit_of(type);
+  }
+  return types;
+}
+
+Fault match_operand(const Context& context, const Expression& operand, const OperandForm& form) {
   return Matcher(context, form).match(operand);
 }
 

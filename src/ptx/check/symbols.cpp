@@ -57,14 +57,15 @@ constexpr auto special_registers = std::to_array<SpecialRegister>({
     {"%current_graph_exec", u64, "80/50"},
 });
 
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 /// `%r12` as `%r` and 12. Nothing if it does not end in a number.
 inline std::optional<std::pair<std::string_view, std::uint64_t>> split_number(
     std::string_view name) {
   constexpr std::size_t most_digits = 18;
   std::size_t stem = name.size();
   std::uint64_t number = 0;
-  for (std::uint64_t unit = 1; stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9';
-       unit *= 10) {
+  for (std::uint64_t unit = 1; stem > 0 && is_digit(name[stem - 1]); unit *= 10) {
     number += unit * static_cast<unsigned>(name[--stem] - '0');
   }
   if (stem == name.size() || name.size() - stem > most_digits) return {};
@@ -72,6 +73,11 @@ inline std::optional<std::pair<std::string_view, std::uint64_t>> split_number(
 }
 
 }  // namespace
+
+void Symbols::open_scope() {
+  scope_starts_.push_back(declared_.size());
+  recent_ = {};
+}
 
 void Symbols::close_scope() {
   for (; declared_.size() > scope_starts_.back(); declared_.pop_back()) {
@@ -101,25 +107,41 @@ Symbol* Symbols::declare(std::string_view name, Symbol symbol, std::optional<std
 const Symbol* Symbols::find_in_ranges(std::string_view name) const {
   const auto parts = split_number(name);
   if (!parts || parts->first.empty()) return nullptr;
-  const std::string_view stem = parts->first;
-  const auto*& found =
-      recent_[(static_cast<unsigned char>(stem.back()) + stem.size()) % recent_.size()];
-  // These names are so short that a loop is quicker than a call of memcmp.
-  if (found == nullptr ||
-      !std::ranges::equal(found->first, stem, [](char a, char b) { return a == b; })) {
-    const auto entry = ranges_.find(stem);
-    if (entry == ranges_.end()) return nullptr;
-    found = &*entry;
-  }
+  const auto found = ranges_.find(parts->first);
+  if (found == ranges_.end()) return nullptr;
   for (auto each = found->second.rbegin(); each != found->second.rend(); ++each) {
     if (parts->second < each->count) return &*each;
   }
   return nullptr;
 }
 
+/// Nearly all names are like `%r12`.
 const Symbol* Symbols::find(std::string_view name) const {
+  constexpr std::size_t longest = 9;
+  if (name.size() > longest) return search(name, 0);
+  std::uint64_t stem = 0;
+  std::uint32_t number = 0;
+  auto at = name.begin();
+  for (; at != name.end() && !is_digit(*at); ++at)
+    stem = stem << 8 | static_cast<unsigned char>(*at);
+  if (at == name.end()) return search(name, 0);
+  for (; at != name.end(); ++at) {
+    if (!is_digit(*at)) return search(name, 0);
+    number = 10 * number + static_cast<unsigned>(*at - '0');
+  }
+  const Recent& recent = recent_[stem % recent_.size()];
+  if (recent.stem == stem && recent.symbol != nullptr && number < recent.symbol->count)
+    return recent.symbol;
+  return search(name, stem);
+}
+
+/// A `stem` other than 0 is noted for `find`.
+[[gnu::noinline]] const Symbol* Symbols::search(std::string_view name, std::uint64_t stem) const {
   const Symbol* in_range = find_in_ranges(name);
-  if (in_range != nullptr && in_range->depth == scope_starts_.size()) return in_range;
+  if (in_range != nullptr && in_range->depth == scope_starts_.size()) {
+    if (stem != 0) recent_[stem % recent_.size()] = {stem, in_range};
+    return in_range;
+  }
   const auto single = singles_.find(name);
   if (single == singles_.end()) return in_range;
   const Symbol& alone = single->second.back();

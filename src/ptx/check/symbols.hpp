@@ -1,12 +1,16 @@
 // The names that are in scope. A range such as `%r<99>` is one entry, however long it is.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <unordered_map>
 
 #include <tessel/ptx/ast.hpp>
 
 namespace tessel::ptx {
+
+constexpr std::uint32_t bit_of(Type type) { return 1U << static_cast<unsigned>(type); }
 
 /// A variable, a function, or else a label: plain, or of a prototype or a list of targets.
 struct Symbol {
@@ -14,6 +18,8 @@ struct Symbol {
   const Variable* variable = nullptr;
   const Function* function = nullptr;
   const Statement* label = nullptr;
+  /// A bit for its `Type`, if it is a scalar register.
+  std::uint32_t register_type = 0;
   bool is_parameter = false;
   bool is_result = false;
   unsigned depth = 0;
@@ -21,12 +27,20 @@ struct Symbol {
   std::uint32_t count = 0;
 };
 
-/// FNV-1a, which is quick on short names.
+/// Quicker than the standard hash on short names.
 struct NameHash {
   using is_transparent = void;
   std::size_t operator()(std::string_view name) const {
-    std::uint32_t hash = 2166136261U;
-    for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
+    std::uint64_t word = 0;
+    if (name.size() < sizeof word) {
+      for (const char c : name) word = word << 8 | static_cast<unsigned char>(c);
+      return word;
+    }
+    std::uint64_t hash = 0;
+    for (std::size_t at = 0; at < name.size(); at += sizeof word) {
+      std::memcpy(&word, name.data() + std::min(at, name.size() - sizeof word), sizeof word);
+      hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15;
+    }
     return hash;
   }
 };
@@ -34,7 +48,7 @@ struct NameHash {
 /// A name must live as long as its scope.
 class Symbols {
  public:
-  void open_scope() { scope_starts_.push_back(declared_.size()); }
+  void open_scope();
   void close_scope();
   /// Gives the symbol of this scope that already has the name, and then declares nothing.
   Symbol* declare(std::string_view name, Symbol symbol, std::optional<std::uint32_t> range = {});
@@ -45,12 +59,20 @@ class Symbols {
   using Shadows = std::vector<Symbol>;
   using Names = std::unordered_map<std::string_view, Shadows, NameHash>;
 
+  /// A range of the innermost scope, which nothing can hide.
+  struct Recent {
+    /// The characters of its name.
+    std::uint64_t stem = 0;
+    const Symbol* symbol = nullptr;
+  };
+
+  const Symbol* search(std::string_view name, std::uint64_t stem) const;
   const Symbol* find_in_ranges(std::string_view name) const;
 
   Names singles_;
   Names ranges_;
-  /// Entries of `ranges_` that were found lately, by the last character and the size of the name.
-  mutable std::array<const Names::value_type*, 64> recent_ = {};
+  /// Those that were found lately, by the remainder of the stem.
+  mutable std::array<Recent, 29> recent_ = {};
   /// Where each live symbol is: its map and its name.
   std::vector<std::pair<Names*, std::string_view>> declared_;
   std::vector<std::size_t> scope_starts_;

@@ -28,6 +28,8 @@ struct OperandForm {
   std::string_view flags = {};
   /// Of an address: the state space that the opcode names for it.
   std::optional<Space> space = {};
+  /// A bit for each `Type` whose scalar registers are known to do. The checker fills it in.
+  std::uint32_t usual_types = 0;
 
   bool allows(char flag) const { return std::ranges::find(flags, flag) != flags.end(); }
 };

@@ -228,7 +228,7 @@ Variable Parser::variable() {
     limit_nesting(static_cast<unsigned>(parsed.dimensions.size()));
     expect(']');
   }
-  if (accept('=')) parsed.initializer = expression();
+  if (accept('=')) parsed.initializer = initializer();
   parsed.span = since(begin);
   return parsed;
 }

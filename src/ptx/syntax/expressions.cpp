@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <limits>
 
+#include "ptx/constants.hpp"
 #include "ptx/syntax/operators.hpp"
 #include "ptx/syntax/parser.hpp"
 
@@ -14,21 +14,25 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// As in NVIDIA's assembler, excess digits of a power-of-two radix are dropped from the left.
+/// As in NVIDIA's assembler, a number wraps, unless a digit follows while its top bit is set.
 std::errc read_digits(std::string_view digits, unsigned radix, std::uint64_t& bits) {
   if (digits.empty()) return std::errc::invalid_argument;
   for (const char c : digits) {
     const auto digit = static_cast<unsigned>(c <= '9' ? c - '0' : (c | 0x20) - 'a' + 10);
     if (digit >= radix) return std::errc::invalid_argument;
-    if (radix == 10 && bits > (std::numeric_limits<std::uint64_t>::max() - digit) / 10) {
-      return std::errc::result_out_of_range;
-    }
+    if (bits >> 63 != 0) return std::errc::result_out_of_range;
     bits = bits * radix + digit;
   }
   return {};
 }
 
 std::errc read_number(std::string_view text, Expression& number) {
+  // Most are short decimal integers.
+  if (std::uint64_t bits = 0;
+      (text[0] != '0' || text.size() == 1) && read_digits(text, 10, bits) == std::errc()) {
+    number.node.emplace<Integer>(Integer{bits, bits >> 63 != 0});
+    return {};
+  }
   const char prefix = text.size() > 1 && text[0] == '0' ? static_cast<char>(text[1] | 0x20) : '\0';
   if (prefix == 'f' || prefix == 'd') {
     if (text.size() != (prefix == 'f' ? 10 : 18)) return std::errc::invalid_argument;
@@ -52,6 +56,13 @@ std::errc read_number(std::string_view text, Expression& number) {
   return error;
 }
 
+[[gnu::flatten]] void add_identifier(std::vector<Expression>& list, std::string_view name,
+                                     Span span) {
+  Expression& item = list.emplace_back();
+  std::construct_at(&item.as<Identifier>()->name, name);
+  item.span = span;
+}
+
 }  // namespace
 
 template <Node T>
@@ -65,7 +76,7 @@ Expression Parser::branch(T node, std::uint32_t begin, unsigned tallest_child) {
 Expression Parser::expression(int precedence) {
   const std::uint32_t begin = here();
   Expression left = unary();
-  while (at(TokenKind::symbol) && !at(',') && !at(';') && !at(']')) {
+  while (at(TokenKind::symbol) && !at(',') && !at(';') && !at(']') && !at('}')) {
     const Level level(*this);
     unsigned tallest = height_;
     if (precedence <= conditional_precedence && accept('?')) {
@@ -76,7 +87,9 @@ Expression Parser::expression(int precedence) {
       left = branch(std::move(node), begin, std::max(tallest, height_));
       continue;
     }
-    const auto* row = std::ranges::find(binary_operators, token_.text, &OperatorRow::spelling);
+    const auto* row = std::ranges::find_if(binary_operators, [&](const OperatorRow& each) {
+      return each.spelling.front() == token_.text.front() && at(each.spelling);
+    });
     if (row == binary_operators.end() || row->precedence < precedence) break;
     take();
     const auto op = static_cast<BinaryOperator>(row - binary_operators.begin());
@@ -84,6 +97,31 @@ Expression Parser::expression(int precedence) {
     left = branch(std::move(node), begin, std::max(tallest, height_));
   }
   return left;
+}
+
+/// Constants of one kind are all right or all wrong, so past `max_errors` only their number matters
+/// to the checker.
+Expression Parser::initializer() {
+  if (!at('{')) return expression();
+  const std::uint32_t begin = here();
+  const Level level(*this);
+  Vector node;
+  unsigned tallest = 0;
+  advance();
+  std::array<std::size_t, 2> seen = {};
+  for (bool has_more = !at('}'); has_more; has_more = accept(',')) {
+    Expression item = initializer();
+    tallest = std::max(tallest, height_);
+    const auto value = is_transient_ ? evaluate(item) : std::nullopt;
+    if (value && ++seen.at(value->index()) > max_errors) {
+      ++omissions[begin];
+    } else {
+      node.items.push_back(std::move(item));
+    }
+  }
+  expect('}');
+  if (!is_transient_ && node.items.size() < long_list) node.items.shrink_to_fit();
+  return branch(std::move(node), begin, tallest);
 }
 
 Expression Parser::unary() {
@@ -167,9 +205,10 @@ std::uint32_t Parser::small_integer() {
   return static_cast<std::uint32_t>(value);
 }
 
+/// From the last, so that the next block gets the lists in the order in which they lie in memory.
 void Parser::recycle(Block& block) {
-  for (Statement& statement : block.statements) {
-    auto* instruction = statement.as<Instruction>();
+  for (auto& statements = block.statements; !statements.empty(); statements.pop_back()) {
+    auto* instruction = statements.back().as<Instruction>();
     if (instruction == nullptr || instruction->operands.empty()) continue;
     for (Expression& operand : instruction->operands) {
       if (auto* address = operand.as<Address>())
@@ -177,24 +216,35 @@ void Parser::recycle(Block& block) {
     }
     spare_lists_.emplace_back(std::move(instruction->operands)).clear();
   }
-  block = Block();
+  // Freeing a large list would make the allocator merge all its small free blocks.
+  spare_statements_ = std::move(block.statements);
 }
 
 /// One or more, with commas between them.
 std::vector<Expression> Parser::expressions() {
   std::vector<Expression> list;
-  if (!spare_lists_.empty()) {
-    list = std::move(spare_lists_.back());
+  add_expressions(list);
+  return list;
+}
+
+/// `list` is empty.
+void Parser::add_expressions(std::vector<Expression>& list) {
+  if (spare_lists_.empty()) {
+    list.reserve(lexer_.guess_items(token_));
+  } else {
+    list.swap(spare_lists_.back());
     spare_lists_.pop_back();
   }
-  list.reserve(is_transient_ ? 4 : lexer_.guess_items(token_));
   unsigned tallest = 0;
   do {
     // Most items are one token, and moving a node would cost more than reading it.
+    while (at(TokenKind::word) && lexer_.skip_comma()) {
+      add_identifier(list, token_.text, lexer_.span_of(token_));
+      previous_end_ = lexer_.span_of(token_).end + 1;
+      lexer_.read(token_);
+    }
     if (at(TokenKind::word) && lexer_.ends_item()) {
-      Expression& item = list.emplace_back();
-      std::construct_at(&item.as<Identifier>()->name, token_.text);
-      item.span = lexer_.span_of(token_);
+      add_identifier(list, token_.text, lexer_.span_of(token_));
       advance();
     } else if (at(TokenKind::number) && lexer_.ends_item()) {
       number(list.emplace_back());
@@ -204,7 +254,6 @@ std::vector<Expression> Parser::expressions() {
     }
   } while (accept(','));
   height_ = tallest;
-  return list;
 }
 
 /// Any number, and the bracket that closes them.

@@ -9,11 +9,17 @@ namespace {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
-constexpr auto name_characters = [] {
-  std::array<bool, 256> table = {};
-  for (char c = '$'; c <= 'z'; ++c) {
-    table[static_cast<unsigned char>(c)] = is_digit(c) || is_letter(c) || c == '_' || c == '$';
-  }
+/// `lone` is a symbol that begins no longer token.
+enum class Class : std::uint8_t { other, blank, lone, name };
+
+constexpr auto classes = [] {
+  std::array<Class, 256> table = {};
+  const auto set = [&](std::string_view characters, Class to) {
+    for (const char c : characters) table[static_cast<unsigned char>(c)] = to;
+  };
+  set(" \t\n\v\f\r\x1a", Class::blank);
+  set(",;:()[]{}+-", Class::lone);
+  set("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$", Class::name);
   return table;
 }();
 
@@ -24,7 +30,19 @@ constexpr auto bracket_steps = [] {
   return table;
 }();
 
-constexpr bool is_in_name(char c) { return name_characters[static_cast<unsigned char>(c)]; }
+constexpr Class class_of(char c) { return classes[static_cast<unsigned char>(c)]; }
+constexpr bool is_in_name(char c) { return class_of(c) == Class::name; }
+
+const char* end_of_name(const char* first) {
+  while (is_in_name(*++first)) continue;
+  return first;
+}
+
+const char* end_of_modifier(const char* dot) {
+  const char* at = end_of_name(dot);
+  while (at[0] == ':' && at[1] == ':' && is_in_name(at[2])) at = end_of_name(at + 1);
+  return at;
+}
 
 bool is_line_marker(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(" \t", 1), line.size()));
@@ -40,7 +58,8 @@ std::size_t end_of_body(std::string_view text) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view text) : first_(text.data()), at_(first_), last_(at_ + text.size()) {
+Lexer::Lexer(const std::string& text)
+    : first_(text.c_str()), at_(first_), last_(at_ + text.size()) {
   if (text.starts_with("\xEF\xBB\xBF")) at_ += 3;
   while (last_ != at_ && last_[-1] == '\0') --last_;
 }
@@ -59,25 +78,45 @@ std::size_t Lexer::comment_length() const {
   return 0;
 }
 
-void Lexer::read(Token& token) {
-  std::uint32_t line_breaks = at_ == first_ ? 1 : 0;
-  for (;;) {
-    const char c = peek();
-    if (c == ' ' || (c >= '\t' && c <= '\r') || c == '\x1a') {
-      line_breaks += c == '\n' ? 1 : 0;
-      ++at_;
-      continue;
-    }
-    const std::size_t length = c == '/' || c == '#' || c == '@' ? comment_length() : 0;
-    if (length == 0) break;
-    comments.push_back({TokenKind::string, line_breaks, {at_, length}});
-    at_ += length;
-    line_breaks = 0;
-  }
+/// Words and lone symbols are nearly all of a module, so they take a path with no calls.
+void Lexer::read(Token& token, std::uint32_t line_breaks) {
   const char* begin = at_;
-  token.kind = scan();
+  for (; class_of(*begin) == Class::blank; ++begin) line_breaks += *begin == '\n' ? 1 : 0;
+  const char* end = begin + 1;
   token.line_breaks = line_breaks;
+  if (class_of(*begin) == Class::lone) {
+    token.kind = TokenKind::symbol;
+  } else if (*begin == '%' ? is_in_name(*end) : is_in_name(*begin) && !is_digit(*begin)) {
+    token.kind = TokenKind::word;
+    end = end_of_name(begin);
+    while (end[0] == '.' && is_in_name(end[1])) end = end_of_modifier(end);
+  } else {
+    at_ = begin;
+    return read_other(token);
+  }
+  token.text = {begin, end};
+  at_ = end;
+}
+
+[[gnu::noinline]] void Lexer::read_other(Token& token) {
+  const char* begin = at_;
+  const bool may_be_comment = *begin == '/' || *begin == '#' || *begin == '@';
+  if (may_be_comment && skip_comments(token.line_breaks)) return read(token);
+  token.kind = scan();
   token.text = {begin, at_};
+}
+
+/// Stops at the end of the last, if there are any.
+bool Lexer::skip_comments(std::uint32_t line_breaks) {
+  const char* end = nullptr;
+  while (const std::size_t length = comment_length()) {
+    comments.push_back({TokenKind::string, line_breaks, {at_, length}});
+    end = at_ += length;
+    for (line_breaks = 0; class_of(*at_) == Class::blank; ++at_)
+      line_breaks += *at_ == '\n' ? 1 : 0;
+  }
+  if (end != nullptr) at_ = end;
+  return end != nullptr;
 }
 
 std::size_t Lexer::guess_items(const Token& last) const {
@@ -101,32 +140,19 @@ std::size_t Lexer::guess_statements() {
   return body.size() / usual_line;
 }
 
-void Lexer::skip_name() {
-  const char* at = at_ + 1;
-  while (at != last_ && is_in_name(*at)) ++at;
-  at_ = at;
-}
-
-void Lexer::skip_modifier() {
-  skip_name();
-  while (peek() == ':' && peek(1) == ':' && is_in_name(peek(2))) {
-    ++at_;
-    skip_name();
-  }
-}
-
 /// Takes all that could belong to a number. The parser says whether it is one.
 void Lexer::skip_number() {
   const bool is_decimal = peek() != '0' || !is_letter(peek(1)) || (peek(1) | 0x20) == 'e';
-  skip_name();
+  at_ = end_of_name(at_);
   if (!is_decimal) return;
   if (peek() == '.' && (!is_letter(peek(1)) || (peek(1) | 0x20) == 'e') &&
       !rest().starts_with(".ex") && !rest().starts_with(".en")) {
-    skip_name();
+    at_ = end_of_name(at_);
   }
-  if ((at_[-1] | 0x20) == 'e' && (peek() == '+' || peek() == '-')) skip_name();
+  if ((at_[-1] | 0x20) == 'e' && (peek() == '+' || peek() == '-')) at_ = end_of_name(at_);
 }
 
+/// Any token but those that `read` takes itself.
 TokenKind Lexer::scan() {
   if (at_ == last_) return TokenKind::end;
   const char c = *at_;
@@ -134,14 +160,9 @@ TokenKind Lexer::scan() {
     skip_number();
     return TokenKind::number;
   }
-  if (is_in_name(c) || (c == '%' && is_in_name(peek(1)))) {
-    skip_name();
-    while (peek() == '.' && is_in_name(peek(1))) skip_modifier();
-    return TokenKind::word;
-  }
   if (c == '.' && is_in_name(peek(1))) {
     const char* dot = at_;
-    skip_modifier();
+    at_ = end_of_modifier(dot);
     // `.5` and `.5e3` are numbers, but `.2d` and `.32x32b` are modifiers.
     if (!is_digit(dot[1]) ||
         !std::all_of(dot + 1, at_, [](char d) { return is_digit(d) || (d | 0x20) == 'e'; })) {

@@ -32,10 +32,11 @@ struct Token {
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view text);
+  /// The NUL after a string ends every token, so no loop has to look out for its end.
+  explicit Lexer(const std::string& text);
 
-  /// Replaces `token` with the next.
-  void read(Token& token);
+  /// Replaces `token` with the next. `line_breaks` are added to those before it.
+  void read(Token& token, std::uint32_t line_breaks = 0);
   Span span_of(const Token& token) const {
     const auto begin = static_cast<std::uint32_t>(token.text.data() - first_);
     return {begin, begin + static_cast<std::uint32_t>(token.text.size())};
@@ -44,6 +45,12 @@ class Lexer {
   /// Whether the last token is all of an item of a list, as far as the next byte shows.
   bool ends_item() const {
     return peek() == ',' || peek() == ';' || peek() == ']' || peek() == '}';
+  }
+  /// Passes a comma that touches the last token, if there is one.
+  bool skip_comma() {
+    const bool is_there = peek() == ',';
+    at_ += is_there ? 1 : 0;
+    return is_there;
   }
   /// A guess at the length of the list that begins with the last token, from the commas nearby.
   std::size_t guess_items(const Token& last) const;
@@ -54,12 +61,13 @@ class Lexer {
   std::deque<Token> comments;
 
  private:
-  char peek(std::ptrdiff_t ahead = 0) const { return ahead < last_ - at_ ? at_[ahead] : '\0'; }
+  /// `ahead` is 1 only if the text has not ended.
+  char peek(std::ptrdiff_t ahead = 0) const { return at_[ahead]; }
   std::string_view rest() const { return {at_, last_}; }
   std::size_t comment_length() const;
+  void read_other(Token& token);
+  bool skip_comments(std::uint32_t line_breaks);
   TokenKind scan();
-  void skip_name();
-  void skip_modifier();
   void skip_number();
 
   const char* first_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include <tessel/ptx/syntax.hpp>
 
@@ -9,11 +10,15 @@
 
 namespace tessel::ptx {
 
+/// For each list in braces that has lost items, by where it begins: how many.
+using Omissions = std::map<std::uint32_t, std::size_t>;
+
 class Parser {
  public:
-  explicit Parser(std::string_view text) : lexer_(text) { lexer_.read(token_); }
+  explicit Parser(const std::string& text) : lexer_(text) { lexer_.read(token_, 1); }
 
-  /// Is given each top-level statement as soon as it has been read, to use and to trim.
+  /// Is given each top-level statement as soon as it has been read, to use and to trim. With one,
+  /// sections are left empty, and long runs of constants in initialisers are cut short.
   using Observer = std::function<void(Statement&)>;
 
   std::vector<Statement> module(const Observer& observer = {}) {
@@ -21,13 +26,17 @@ class Parser {
     return statements(Place::module, observer);
   }
 
-  /// Empties a block, and keeps the memory of its lists of operands for later ones.
+  /// Empties a block, and keeps the memory of its lists for later ones.
   void recycle(Block& block);
 
   std::vector<Diagnostic> errors;
+  Omissions omissions;
 
  private:
   enum class Place : std::uint8_t { module, block, section };
+
+  /// The spare room of a list this long is never touched, and a copy would double the peak.
+  static constexpr std::size_t long_list = 16384;
 
   /// Thrown once the error has been recorded.
   struct Abandoned {};
@@ -62,7 +71,9 @@ class Parser {
     advance();
     return true;
   }
-  void expect(char symbol);
+  void expect(char symbol) {
+    if (!accept(symbol)) expected(std::string{'\'', symbol, '\''});
+  }
   std::uint32_t here() const { return lexer_.span_of(token_).begin; }
   Span since(std::uint32_t begin) const { return {begin, previous_end_}; }
   void report(Span span, std::string message);
@@ -98,6 +109,7 @@ class Parser {
 
   // Expressions: expressions.cpp.
   Expression expression(int precedence = 0);
+  Expression initializer();
   Expression unary();
   Expression parenthesized(std::uint32_t begin);
   Expression primary();
@@ -105,6 +117,7 @@ class Parser {
   std::uint64_t integer();
   std::uint32_t small_integer();
   std::vector<Expression> expressions();
+  void add_expressions(std::vector<Expression>& list);
   std::vector<Expression> enclosed(char close);
   template <Node T>
   Expression branch(T node, std::uint32_t begin, unsigned tallest_child);
@@ -113,7 +126,7 @@ class Parser {
   Token token_;
   std::uint32_t previous_end_ = 0;
   bool has_given_up_ = false;
-  /// The observer drops each body, so it does not pay to fit lists to their size.
+  /// There is an observer, so it does not pay to fit lists to their size.
   bool is_transient_ = false;
   /// Where a name may begin with a dot, and none is continued by a selector.
   bool names_sections_ = false;
@@ -121,6 +134,7 @@ class Parser {
   /// Of the tree, or the tallest of the list, that was parsed last.
   unsigned height_ = 0;
   std::vector<std::vector<Expression>> spare_lists_;
+  std::vector<Statement> spare_statements_;
 };
 
 }  // namespace tessel::ptx

@@ -47,10 +47,6 @@ void Parser::expected(std::string_view what) {
            at(TokenKind::string) ? "a string" : fmt::format("'{}'", token_.text.substr(0, 60))));
 }
 
-void Parser::expect(char symbol) {
-  if (!accept(symbol)) expected(fmt::format("'{}'", symbol));
-}
-
 void Parser::limit_nesting(unsigned levels) {
   if (levels <= max_nesting) return;
   report(lexer_.span_of(token_),
@@ -89,8 +85,8 @@ void Parser::keep_comments(std::vector<Statement>& list, std::uint32_t before, b
 }
 
 std::vector<Statement> Parser::statements(Place place, const Observer& observer) {
-  std::vector<Statement> list;
-  if (place == Place::block) list.reserve(lexer_.guess_statements());
+  std::vector<Statement> list = std::move(spare_statements_);
+  if (place == Place::block && list.capacity() == 0) list.reserve(lexer_.guess_statements());
   while (!has_given_up_) {
     const std::uint32_t begin = here();
     if (!lexer_.comments.empty()) keep_comments(list, begin, false);
@@ -107,13 +103,13 @@ std::vector<Statement> Parser::statements(Place place, const Observer& observer)
       }
       list[first].follows_blank_line = follows_blank_line;
       if (observer) observer(list.back());
+      if (is_transient_ && place == Place::section) list.clear();
     } catch (const Abandoned&) {
       list.resize(first);
       recover(begin, place);
     }
   }
-  // The spare room of a long list is never touched, and a copy would double the peak.
-  if (!is_transient_ && list.size() < 16384) list.shrink_to_fit();
+  if (!is_transient_ && list.size() < long_list) list.shrink_to_fit();
   return list;
 }
 
@@ -176,8 +172,9 @@ Statement Parser::labelled(const Token& label) {
 Instruction& Parser::add_instruction(const Token& opcode, std::vector<Statement>& list) {
   Instruction& parsed = *list.emplace_back().as<Instruction>();
   // The new name is empty, so it can be built over where it stands.
-  ::new (&parsed.opcode) Name(joined(opcode));
-  if (!at(';')) parsed.operands = expressions();
+  std::construct_at(&parsed.opcode, opcode.text);
+  if (at(TokenKind::dotted)) parsed.opcode = joined(opcode);
+  if (!at(';')) add_expressions(parsed.operands);
   expect(';');
   return parsed;
 }
