@@ -94,11 +94,24 @@ class Matcher {
   }
 
   Fault values(const Expression& operand) const {
+    Fault found = proper_values(operand);
+    return found && form_.allows('~') && is_overlooked(operand) ? Fault() : found;
+  }
+
+  bool is_overlooked(const Expression& operand) const {
+    const char kind = form_.kind == 'd' ? 'd' : 'a';
+    if (operand.as<Vector>() != nullptr) return !Matcher(context_, {kind, {}, 0}).values(operand);
+    return (kind == 'a' && evaluate(operand)) ||
+           !Matcher(context_, {kind, value_type(Type::pred), {}, {}, kind == 'a' ? "!" : ""})
+                .scalar(operand);
+  }
+
+  Fault proper_values(const Expression& operand) const {
     const unsigned count = form_.count.value_or(1);
     const auto* vector = operand.as<Vector>();
     if (vector == nullptr) return scalar(operand, count);
-    if (!form_.count && form_.type.name == "bf16x2" && vector->items.size() == 2) {
-      return Matcher(context_, {form_.kind, {}, 2}).values(operand);
+    if (!form_.count && form_.type.name == "bf16x2" && vector->items.size() <= 2) {
+      return Matcher(context_, {form_.kind, {}, 0}).values(operand);
     }
     // A lone value may stand in braces where the instruction could have taken a vector.
     if (!form_.count && !form_.allows('+')) return wrong(operand);
@@ -107,7 +120,7 @@ class Matcher {
     }
     Matcher of_item = *this;
     of_item.is_in_vector_ = vector->items.size() > 1 || !form_.allows('+');
-    if (is_mixed(*vector)) of_item.form_.type.kind = Class::bits;
+    if (form_.type.kind != Class::any && is_mixed(*vector)) of_item.form_.type.kind = Class::bits;
     for (const Expression& item : vector->items) {
       if (Fault found = of_item.scalar(item)) return found;
     }
@@ -199,10 +212,10 @@ class Matcher {
       const bool is_allowed = form_.allows('_') || (is_in_vector_ && form_.allows('+'));
       return is_allowed ? Fault() : fault(operand, "'_' cannot stand here");
     }
-    if (form_.kind == 'i') return wrong(operand);
     const Symbol* symbol = context_.symbols.find(name);
     const std::string_view selector = symbol == nullptr ? table::cut(name, '.') : "";
     if (!selector.empty()) symbol = context_.symbols.find(name);
+    if (form_.kind == 'i' && (symbol != nullptr || !form_.allows('s'))) return wrong(operand);
     if (symbol == nullptr) return special(operand, name, selector, length);
     const Declaration* declaration = symbol->declaration;
     if (declaration == nullptr || declaration->space != Space::reg) {
@@ -264,7 +277,9 @@ class Matcher {
   Fault address(const Expression& operand) const {
     if (const auto* element = operand.as<Element>()) return indexed(operand, *element);
     const auto* brackets = operand.as<Address>();
-    if (brackets == nullptr && form_.allows('b')) return Matcher(context_, {'x'}).scalar(operand);
+    if (brackets == nullptr && form_.allows('b'))
+      return Matcher(context_, {'x', {}, {}, {}, "!"}).scalar(operand);
+    if (brackets == nullptr && form_.allows('_') && to_string(operand) == "_") return {};
     if (brackets == nullptr || brackets->parts.size() != 1) {
       return fault(operand, "expected an address, such as [a] or [a+4]");
     }
@@ -307,9 +322,11 @@ class Matcher {
     }
     OperandForm last = {'a', form_.type, form_.count};
     const auto* vector = brackets->parts.back().as<Vector>();
-    if (form_.kind == 't') {
-      // Coordinates may be padded to four.
-      if (vector != nullptr && vector->items.size() == 4) last.count = 4;
+    // Coordinates may be padded to two or four.
+    for (const unsigned padded : {2U, 4U}) {
+      if (form_.kind == 't' && vector != nullptr && vector->items.size() == padded &&
+          last.count < padded)
+        last.count = padded;
     }
     return Matcher(context_, last).values(brackets->parts.back());
   }

@@ -96,17 +96,15 @@ template <std::invocable<unsigned, std::byte*, Word> Visit>
   });
 }
 
-/// `mode` says that it reads a function's argument, whose padding need not be written.
 template <std::integral T>
 void load(Warp& warp, const Op& op, Mask lanes) {
   const auto bytes = static_cast<unsigned>(op.list.size() * sizeof(T));
   const auto at = [](std::byte* place, std::size_t i) {
     return static_cast<Word>(reinterpret_cast<Unaligned<T>*>(place)[i].value);
   };
-  if (warp.block.checker && op.mode == 0) {
-    for_places(warp, op, lanes, bytes, Use::read, [&](unsigned lane, std::byte*, Word address) {
-      warp.block.checker->observe(warp.thread(lane), op, address, bytes, Use::read);
-    });
+  if (warp.block.checker) {
+    for_places(warp, op, lanes, bytes, Use::read, [](unsigned, std::byte*, Word) {});
+    warp.block.checker->observe_load(warp, op, lanes, bytes);
   }
   const bool is_strong = op.ordering.strength != Strength::weak;
   if (op.list.size() == 1 && !is_strong) {
@@ -122,14 +120,27 @@ void load(Warp& warp, const Op& op, Mask lanes) {
   if (is_strong) warp.poll();
 }
 
+/// A struct is copied with its padding: a vector is loaded and stored as it is, written in part.
+bool copies_padding(const Warp& warp, const Op& store, unsigned lane, const Op& load,
+                    Slot element) {
+  const auto is_element = [&](Slot slot) { return slot.index == element.index; };
+  const auto is_sound = [&](Slot slot) { return warp.doubts.find(warp, slot, lane) == nullptr; };
+  return load.list.size() > 1 && std::ranges::any_of(load.list, is_element) &&
+         std::ranges::any_of(store.list, is_sound);
+}
+
 /// A value from unwritten memory matters once it leaves the block. Within it, it leaves its new
 /// place unwritten too.
 void store_doubts(Warp& warp, const Op& op, unsigned lane, Word address, unsigned element_bytes) {
   for (std::size_t i = 0; i < op.list.size(); ++i) {
     const Doubts::Read* read = warp.doubts.find(warp, op.list[i], lane);
     if (read == nullptr) continue;
-    if (window_of(address) == Window::global) Doubts::report(warp, lane, *read, &op);
-    warp.block.checker->mark(warp.thread(lane), address + i * element_bytes, element_bytes, false);
+    if (window_of(address) != Window::global) {
+      warp.block.checker->mark(warp.thread(lane), address + i * element_bytes, element_bytes,
+                               false);
+    } else if (!copies_padding(warp, op, lane, *read->op, op.list[i])) {
+      Doubts::report(warp, lane, *read, &op);
+    }
   }
 }
 
@@ -162,11 +173,11 @@ std::size_t size_number(Scalar type) {
 
 void take_access(Decoder& decoder, const Expression& address) {
   Op& op = decoder.op;
+  if (op.type.bytes() == 0) throw Unsupported();
   ignore_cache_hints(decoder.modifiers);
   op.ordering = decoder.modifiers.take_ordering({});
   const std::optional<Space> space = decoder.modifiers.take_space();
   decoder.take_address(address, space);
-  op.mode = space == Space::param ? 1 : 0;
   const unsigned length = take_vector_length(decoder.modifiers);
   if (op.list.size() != length * (op.type.bytes() > 8 ? 2 : 1)) throw Unsupported();
 }
@@ -213,7 +224,8 @@ void start_copy(Warp& warp, const Op& op, Mask lanes) {
     }
     locate(warp, op, lane, copy.address, size, Use::write);
     if (warp.block.checker) {
-      warp.block.checker->observe(warp.thread(lane), op, copy.address, size, Use::write);
+      // Its bytes are there at once, so that two copies of the same value are known as such.
+      write_memory(warp, op, lane, copy.address, std::span(copy.bytes).first(size));
       warp.block.checker->mark(warp.thread(lane), copy.address, size, false);
     }
     warp.copies[lane].push_back(copy);

@@ -119,32 +119,21 @@ void decode_estimate(Decoder& decoder) {
   }>;
 }
 
-enum Extremum : std::uint8_t { takes_greater = 1, passes_nan = 2, joins_signs = 4 };
-
-Word extremum(const Op& op, Word a, Word b, Word /*unused*/) {
-  double x = number_of(op, op.type, a);
-  double y = number_of(op, op.type, b);
-  if ((op.mode & joins_signs) != 0) {
-    x = std::abs(x);
-    y = std::abs(y);
-  }
-  const bool is_below = x < y || (x == y && std::signbit(x));
-  double chosen =
-      std::isnan(y) || (!std::isnan(x) && is_below != ((op.mode & takes_greater) != 0)) ? x : y;
-  if ((op.mode & passes_nan) != 0 && std::isunordered(x, y)) chosen = x + y;
-  if ((op.mode & joins_signs) != 0 && ((a ^ b) & info(op.type.format).sign_bit()) != 0)
-    chosen = -chosen;
-  return op.type.format == Format::f64 ? with_payload(chosen, {b, a}) : result_of(op, chosen);
-}
+enum Extremum : std::uint8_t {
+  takes_greater = 1,
+  passes_nan = 2,
+  joins_signs = 4,
+  drops_signs = 8
+};
 
 void decode_extremum(Decoder& decoder) {
-  Modifiers& modifiers = decoder.modifiers;
-  if (decoder.operand_count() != 3) throw Unsupported();
   take_float_modifiers(decoder);
-  decoder.op.mode = (decoder.mnemonic() == "max" ? takes_greater : 0) |
-                    (modifiers.take("NaN") ? passes_nan : 0) |
-                    (modifiers.take("xorsign") && modifiers.take("abs") ? joins_signs : 0);
-  plain<by_element<extremum>>(decoder);
+  take_extremum(decoder, decoder.mnemonic() == "max");
+  if (decoder.operand_count() == 3)
+    return plain<by_element<[](const Op& op, Word a, Word b, Word) { return extremum(op, a, b); }>>(
+        decoder);
+  plain<[](const Op& op, Word a, Word b, Word c) { return extremum(op, extremum(op, a, b), c); }>(
+      decoder);
 }
 
 void test_property(Warp& warp, const Op& op, Mask lanes) {
@@ -191,6 +180,29 @@ Word result_of(const Op& op, double value, bool stays_finite) {
   const bool is_tiny = bits - sign == least_normal &&
                        encode(format, 2 * value, op.rounding) - sign < 2 * least_normal;
   return is_tiny ? sign : flushed(format, bits);
+}
+
+Word extremum(const Op& op, Word a, Word b) {
+  double x = number_of(op, op.type, a);
+  double y = number_of(op, op.type, b);
+  if ((op.mode & drops_signs) != 0) {
+    x = std::abs(x);
+    y = std::abs(y);
+  }
+  const bool is_below = x < y || (x == y && std::signbit(x));
+  double chosen =
+      std::isnan(y) || (!std::isnan(x) && is_below != ((op.mode & takes_greater) != 0)) ? x : y;
+  if ((op.mode & passes_nan) != 0 && std::isunordered(x, y)) chosen = x + y;
+  if ((op.mode & joins_signs) != 0 && ((a ^ b) & info(op.type.format).sign_bit()) != 0)
+    chosen = -chosen;
+  return op.type.format == Format::f64 ? with_payload(chosen, {b, a}) : result_of(op, chosen);
+}
+
+void take_extremum(Decoder& decoder, bool is_maximum) {
+  Modifiers& modifiers = decoder.modifiers;
+  decoder.op.mode = (is_maximum ? takes_greater : 0) | (modifiers.take("NaN") ? passes_nan : 0) |
+                    (modifiers.take("xorsign") ? joins_signs : 0) |
+                    (modifiers.take("abs") ? drops_signs : 0);
 }
 
 Word sum_of_doubles(Word old, Word value, bool is_global) {

@@ -19,4 +19,8 @@ Word sum_of_doubles(Word old, Word value, bool is_global);
 /// Takes the rounding, `.ftz`, `.sat` and `.relu`. Gives whether a rounding was stated.
 bool take_float_modifiers(Decoder& decoder);
 
+/// The `min` or `max` of floats, by the modifiers that `take_extremum` has taken.
+Word extremum(const Op& op, Word a, Word b);
+void take_extremum(Decoder& decoder, bool is_maximum);
+
 }  // namespace tessel::ptx::emulator

@@ -19,7 +19,7 @@ void ThreadBlock::start(std::uint64_t position) {
   number = position;
   id = position_in(run.launch.grid, number);
   barriers_ = {};
-  living_warps_ = static_cast<unsigned>(warps.size());
+  living_warps_ = all_lanes >> (warp_size - warps.size());
   idle_rounds_ = 0;
   if (checker) checker->start();
   for (Warp& warp : warps) {
@@ -43,17 +43,16 @@ std::uint64_t ThreadBlock::run_round(std::uint64_t budget) {
 
 /// An aligned barrier of the whole block must be one instruction for all.
 void ThreadBlock::check_arrival(const Barrier& barrier, const Warp& warp, Mask lanes) const {
+  const bool is_whole = barrier.expected == 0;
+  const unsigned first = first_lane(lanes);
+  const Op* usual = is_whole ? barrier.op : &warp.op_of(first);
   for_lanes(lanes, [&](unsigned lane) {
     const Op& op = warp.op_of(lane);
-    const bool must_agree =
-        op.details<BarrierForm>().is_aligned && barrier.op->details<BarrierForm>().is_aligned;
-    const bool is_whole = barrier.expected == 0;
-    const unsigned first = first_lane(lanes);
-    const Actor other{is_whole ? barrier.thread : warp.thread(first),
-                      is_whole ? barrier.op : &warp.op_of(first),
-                      {},
-                      "waits at another"};
-    if (!must_agree || &op == other.op) return;
+    if (&op == usual || !op.details<BarrierForm>().is_aligned ||
+        !barrier.op->details<BarrierForm>().is_aligned)
+      return;
+    const Actor other{
+        is_whole ? barrier.thread : warp.thread(first), usual, {}, "waits at another"};
     fault(Fault::Kind::divergent_barrier, {warp.thread(lane), &op},
           "only part of the block's living threads reach this barrier", {&other, 1});
   });
@@ -77,7 +76,19 @@ void ThreadBlock::arrive(Warp& warp, Mask lanes) {
     barrier.thread = warp.thread(first);
     barrier.op = &op;
   }
+  barrier.arrived |= 1U << warp.number;
   if (checker) {
+    const auto threads = [&](unsigned counted) {
+      return warp_size * (counted != 0 ? counted : static_cast<unsigned>(warps.size()));
+    };
+    if (threads(count / warp_size) != threads(barrier.expected)) {
+      const Actor other{
+          barrier.thread, barrier.op, {}, fmt::format("counts {}", threads(barrier.expected))};
+      fault(Fault::Kind::divergent_barrier, {warp.thread(first), &op},
+            fmt::format("the threads at barrier {} disagree on its count, which is {} here", which,
+                        threads(count / warp_size)),
+            {&other, 1});
+    }
     check_arrival(barrier, warp, lanes);
     if (barrier.expected != 0) checker->arrive(which, warp.number, lanes);
   }
@@ -98,7 +109,9 @@ void ThreadBlock::arrive(Warp& warp, Mask lanes) {
 void ThreadBlock::release_if_complete(unsigned which) {
   const Barrier barrier = barriers_[which];
   const bool counts_all = barrier.expected == 0 || barrier.expected == warps.size();
-  if (barrier.warps == 0 || barrier.warps < (counts_all ? living_warps_ : barrier.expected)) return;
+  const bool is_complete =
+      counts_all ? (living_warps_ & ~barrier.arrived) == 0 : barrier.warps >= barrier.expected;
+  if (barrier.warps == 0 || !is_complete) return;
   barriers_[which] = {};
   if (checker && barrier.expected == 0) checker->pass_barrier({barrier.thread, barrier.op});
   if (checker && barrier.expected != 0) checker->depart(which, barrier.waiting);
@@ -119,7 +132,7 @@ void ThreadBlock::release_if_complete(unsigned which) {
 void ThreadBlock::note_exit(const Warp& warp, Mask lanes) {
   if (checker) checker->note_exit(warp.number, lanes);
   if (warp.living != 0) return;
-  --living_warps_;
+  living_warps_ &= ~(1U << warp.number);
   for (unsigned which = 0; which < barriers_.size(); ++which) release_if_complete(which);
 }
 

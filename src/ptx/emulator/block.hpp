@@ -60,7 +60,8 @@ class ThreadBlock {
 
  private:
   struct Barrier {
-    /// A bit for each warp that waits.
+    /// A bit for each warp that has come, and for each of those that waits.
+    std::uint32_t arrived = 0;
     std::uint32_t waiting = 0;
     unsigned warps = 0;
     /// 0 for all that live.
@@ -77,7 +78,8 @@ class ThreadBlock {
   [[noreturn]] void report_deadlock() const;
 
   std::array<Barrier, 16> barriers_;
-  unsigned living_warps_ = 0;
+  /// A bit for each.
+  std::uint32_t living_warps_ = 0;
   unsigned idle_rounds_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // What a checked launch watches in one block: races, unwritten memory and skipped barriers.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "ptx/emulator/knowledge.hpp"
@@ -10,6 +11,7 @@
 namespace tessel::ptx::emulator {
 
 class ThreadBlock;
+class Warp;
 struct Actor;
 
 enum class Use : std::uint8_t { read, write, update };
@@ -34,6 +36,8 @@ class Checker {
   /// nothing.
   void observe(unsigned thread, const Op& op, std::uint64_t address, unsigned bytes, Use use,
                bool is_silent = false);
+  /// The same for a load in some lanes of a warp.
+  void observe_load(const Warp& warp, const Op& op, Mask lanes, unsigned bytes);
   /// Says whether these bytes of shared or local memory hold a value.
   void mark(unsigned thread, std::uint64_t address, unsigned bytes, bool is_written);
 
@@ -50,6 +54,8 @@ class Checker {
  private:
   using Shared = std::shared_ptr<const Knowledge>;
 
+  static constexpr unsigned max_warps = 32;
+
   /// What a thread knew at a fence, and when.
   struct Snapshot {
     Shared known;
@@ -65,11 +71,24 @@ class Checker {
     Snapshot fenced_narrow;
     Snapshot fenced_wide;
     const Op* last_store = nullptr;
+    /// Its last atomic read: the address, and the accesses that came before it there.
+    std::uint64_t observed_address = 0;
+    Cell observed = {};
   };
 
   std::uint32_t tick();
+  Record record_of(unsigned thread, const Op& op, Use use) const;
+  std::span<Cell> cells_at(std::uint64_t address, unsigned bytes);
+  /// Whether it is ordered before all that the block does from now on.
+  bool is_settled(const Record& earlier) const {
+    return earlier.block == number_ && earlier.time < last_barrier_;
+  }
   bool is_ordered(const Record& earlier, unsigned thread) const;
+  bool is_unchanged_by_read(const Cell& cell, unsigned warp, std::uint32_t horizon) const;
   void check_cell(Cell& cell, Record access, std::uint64_t address, bool is_silent);
+  void note_repeat(const Cell& cell, const Record& access, std::uint64_t address);
+  bool has_observed(unsigned thread, const Record& earlier, std::uint64_t address) const;
+  bool follows_a_write(const Cell& cell, unsigned thread, std::uint64_t address) const;
   [[noreturn]] void report_race(const Record& access, const Record& earlier,
                                 std::uint64_t address) const;
   std::uint8_t* written_at(unsigned thread, std::uint64_t address);
@@ -77,23 +96,34 @@ class Checker {
 
   void exchange_knowledge(unsigned thread, Ordering ordering, std::uint64_t address, Use use,
                           bool is_update);
-  void acquire(Thread& thread, Strength scope);
+  Snapshot snapshot(unsigned thread);
+  void acquire(unsigned position, Strength scope);
   /// Adds what these lanes know, and all that they have done.
   void collect(Knowledge& sum, unsigned warp, Mask lanes);
+  /// Threads have met: a fence that one of them passed now serves them all.
+  void share_fences(std::uint32_t warps, Mask lanes);
+  void acquire_by_meeting(unsigned thread);
   void check_skipping(const Actor& waiter) const;
 
   ThreadBlock& block_;
   std::uint32_t number_ = 0;
   std::uint32_t now_ = 1;
+  /// When all living threads last met.
+  std::uint32_t last_barrier_ = 0;
+  bool has_fenced_ = false;
   std::vector<Thread> threads_;
   /// For each warp, whether it has done or learned anything since all its lanes met.
-  std::vector<bool> is_ahead_;
+  std::array<bool, max_warps> is_ahead_{};
+  /// For each warp, when it last learned of other accesses, or made its own known.
+  std::array<std::uint32_t, max_warps> horizons_{};
   /// Those that have exited since the last barrier.
   std::vector<unsigned> exited_;
   std::array<Knowledge, 16> barriers_;
   Shadow shadow_;
   std::vector<std::uint8_t> written_;
   Offers offers_;
+  /// For each word with a redundant write: when each thread of the block first wrote its value.
+  std::unordered_map<std::uint64_t, std::map<unsigned, std::uint32_t>> repeaters_;
 };
 
 }  // namespace tessel::ptx::emulator

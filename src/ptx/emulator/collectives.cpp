@@ -25,6 +25,7 @@ void give(Warp& warp, unsigned lane, Word value, bool flag = false) {
 /// A lane that takes no part gives zero, where the ISA leaves the value open.
 void shuffle(Warp& warp, const Op& op, Mask party) {
   const Lanes values = sources_in(warp, party);
+  PerLane<unsigned> givers{};
   for_lanes(party, [&](unsigned own) {
     const auto lane = static_cast<int>(own);
     const auto distance = static_cast<int>(source_in(warp, own, 2) & 31);
@@ -35,8 +36,10 @@ void shuffle(Warp& warp, const Op& op, Mask party) {
                                 (lane & segment) | (distance & ~segment)};
     const int source = sources.at(op.mode);
     const bool is_valid = op.mode == 0 ? source >= limit : source <= limit;
-    give(warp, own, values[is_valid ? static_cast<unsigned>(source) : own], is_valid);
+    givers[own] = is_valid ? static_cast<unsigned>(source) : own;
+    give(warp, own, values[givers[own]], is_valid);
   });
+  if (!warp.doubts.empty()) warp.doubts.exchange(warp, party, givers);
 }
 
 void vote(Warp& warp, const Op& op, Mask party) {
@@ -72,6 +75,12 @@ void reduce(Warp& warp, const Op& op, Mask party) {
   for_lanes(party, [&](unsigned lane) { give(warp, lane, total); });
 }
 
+void reduce_floats(Warp& warp, const Op& op, Mask party) {
+  Word total = source_in(warp, first_lane(party), 1);
+  for_lanes(party, [&](unsigned lane) { total = extremum(op, total, source_in(warp, lane, 1)); });
+  for_lanes(party, [&](unsigned lane) { give(warp, lane, total); });
+}
+
 void elect(Warp& warp, const Op& /*op*/, Mask party) {
   for_lanes(party,
             [&](unsigned lane) { give(warp, lane, first_lane(party), lane == first_lane(party)); });
@@ -99,7 +108,7 @@ void take_collective(Decoder& decoder, Handler inner, std::size_t sources) {
 
 void take_mode(Decoder& decoder, std::initializer_list<std::string_view> names) {
   const std::optional<std::uint32_t> mode = decoder.modifiers.take_one(names);
-  if (!mode || decoder.op.type.is_float()) throw Unsupported();
+  if (!mode) throw Unsupported();
   decoder.op.mode = *mode;
 }
 
@@ -125,6 +134,7 @@ void decode_barrier(Decoder& decoder) {
   if (decoder.operand_count() > 2 * first + 1)
     op.x[2] = decoder.source(decoder.operand(first + 1), {32});
   op.detail = std::make_shared<const BarrierForm>(form);
+  op.orders_warp = form.action == Action::arrive;
   make_collective(
       decoder, [](Warp& warp, const Op&, Mask party) { warp.block.arrive(warp, party); },
       decoder.constant(all_lanes));
@@ -159,6 +169,10 @@ void add_collectives(InstructionTable& table) {
     take_collective(decoder, match, 1);
   };
   table["redux"] = [](Decoder& decoder) {
+    if (decoder.op.type.is_float()) {
+      take_extremum(decoder, decoder.modifiers.take_one({"min", "max"}) == 1);
+      return take_collective(decoder, reduce_floats, 1);
+    }
     take_mode(decoder, {"add", "min", "max", "and", "or", "xor"});
     take_collective(decoder, reduce, 1);
   };

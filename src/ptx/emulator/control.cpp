@@ -46,17 +46,28 @@ void trap(Warp& warp, const Op& op, Mask lanes) {
   warp.block.fault(Fault::Kind::trap, {warp.thread(first_lane(lanes)), &op}, "the kernel trapped");
 }
 
-/// The values of these homes in a lane's present frame. A register gives all its bytes.
-std::vector<std::string> read_homes(Warp& warp, unsigned lane, const std::vector<Home>& homes) {
+/// Arguments or results, on their way from one frame to another.
+struct Passed {
   std::vector<std::string> values;
+  /// For those from memory in a checked launch, whether each byte had been written.
+  std::vector<std::vector<std::uint8_t>> written = {};
+};
+
+/// The values of these homes in a lane's present frame. A register gives all its bytes.
+Passed read_homes(Warp& warp, unsigned lane, const std::vector<Home>& homes) {
+  Passed passed;
+  if (warp.block.checker) passed.written.resize(homes.size());
   for (const Home& home : homes) {
-    std::string& value = values.emplace_back(home.bytes, '\0');
+    std::string& value = passed.values.emplace_back(home.bytes, '\0');
     if (home.predicate) {
       value[0] = warp.read_lane(*home.predicate, lane) ? 1 : 0;
     } else if (home.slots.empty()) {
-      std::memcpy(value.data(),
-                  warp.local(lane) + warp.read(Slot{local_base, 0}, lane) + home.offset,
-                  home.bytes);
+      const Word offset = warp.read(Slot{local_base, 0}, lane) + home.offset;
+      std::memcpy(value.data(), warp.local(lane) + offset, home.bytes);
+      if (warp.block.checker) {
+        const std::uint8_t* written = warp.local_written(lane) + offset;
+        passed.written[passed.values.size() - 1].assign(written, written + home.bytes);
+      }
     }
     for (std::size_t i = 0; i < home.slots.size(); ++i) {
       const Word word = warp.read(home.slots[i], lane);
@@ -64,24 +75,25 @@ std::vector<std::string> read_homes(Warp& warp, unsigned lane, const std::vector
                   home.bytes / home.slots.size());
     }
   }
-  return values;
+  return passed;
 }
 
-void write_homes(Warp& warp, unsigned lane, const std::vector<Home>& homes,
-                 std::vector<std::string> values) {
-  values.resize(homes.size());
+void write_homes(Warp& warp, unsigned lane, const std::vector<Home>& homes, Passed passed) {
+  passed.values.resize(homes.size());
+  if (warp.block.checker) passed.written.resize(homes.size());
   for (std::size_t k = 0; k < homes.size(); ++k) {
     const Home& home = homes[k];
-    std::string& value = values[k];
+    std::string& value = passed.values[k];
     value.resize(home.bytes);
     if (home.predicate) {
       warp.write_lane(*home.predicate, lane, value[0] != 0);
     } else if (home.slots.empty()) {
       const Word offset = warp.read(Slot{local_base, 0}, lane) + home.offset;
       std::memcpy(warp.local(lane) + offset, value.data(), home.bytes);
-      if (warp.block.checker)
-        warp.block.checker->mark(warp.thread(lane), start_of(Window::local) + offset, home.bytes,
-                                 true);
+      if (warp.block.checker) {
+        passed.written[k].resize(home.bytes, 1);
+        std::ranges::copy(passed.written[k], warp.local_written(lane) + offset);
+      }
     }
     for (std::size_t i = 0; i < home.slots.size(); ++i) {
       Word word = 0;
@@ -109,14 +121,14 @@ void call(Warp& warp, const Op& op, Mask lanes) {
   warp.leave(lanes);
   for_lanes(lanes, [&](unsigned lane) {
     const Routine& callee = callee_of(warp, op, lane);
-    std::vector<std::string> values = read_homes(warp, lane, site.arguments);
+    Passed arguments = read_homes(warp, lane, site.arguments);
     if (!callee.is_decoded) {
       return write_homes(warp, lane, site.results,
-                         {call_system(warp, op, lane, callee.function->name, values)});
+                         {{call_system(warp, op, lane, callee.function->name, arguments.values)}});
     }
     warp.enter(lane, callee,
                warp.frames[lane] + warp.block.run.program.routines[site.caller].frame_size);
-    write_homes(warp, lane, callee.parameters, std::move(values));
+    write_homes(warp, lane, callee.parameters, std::move(arguments));
   });
 }
 
@@ -124,12 +136,11 @@ void call(Warp& warp, const Op& op, Mask lanes) {
 void leave_function(Warp& warp, const Op& op, Mask lanes) {
   warp.leave(lanes);
   for_lanes(lanes, [&](unsigned lane) {
-    std::vector<std::string> values =
-        read_homes(warp, lane, warp.block.run.program.routines[op.mode].results);
+    Passed results = read_homes(warp, lane, warp.block.run.program.routines[op.mode].results);
     warp.pcs[lane] = low_word(warp.read(Slot{return_pc, 0}, lane));
     warp.stack_tops[lane] = low_word(warp.read(Slot{caller_top, 0}, lane));
     warp.frames[lane] = low_word(warp.read(Slot{caller_frame, 0}, lane));
-    write_homes(warp, lane, warp.op_of(lane).details<Call>().results, std::move(values));
+    write_homes(warp, lane, warp.op_of(lane).details<Call>().results, std::move(results));
   });
 }
 

@@ -107,7 +107,10 @@ void Decoder::decode_routine() {
   }
   decode_block(function.body.value());
   append(return_operation(program_, routine_));
-  if (is_checked_) mark_tentative_loads(routine.entry);
+  if (is_checked_) {
+    relax_guesses(routine.entry);
+    mark_tentative_loads(routine.entry);
+  }
   routine.frame_size = std::max(register_count_, predicate_count_);
 }
 

@@ -105,6 +105,7 @@ class Decoder {
   /// Of the instruction at hand.
   Flow flow();
   void add_registers(const Expression& expression, std::vector<Flow::Register>& list, Flow& flow);
+  void relax_guesses(std::size_t first);
   void mark_tentative_loads(std::size_t first);
 
   LoadedModule& module_;

@@ -5,9 +5,11 @@
 namespace tessel::ptx::emulator {
 namespace {
 
-std::uint64_t key_of(const Warp& warp, Flow::Register name) {
-  return std::uint64_t{warp.frame() + name.index} << 1 | (name.is_predicate ? 1 : 0);
+std::uint64_t key_in(std::uint32_t frame, Flow::Register name) {
+  return std::uint64_t{frame + name.index} << 1 | (name.is_predicate ? 1 : 0);
 }
+
+std::uint64_t key_of(const Warp& warp, Flow::Register name) { return key_in(warp.frame(), name); }
 
 /// The lanes in which a source has a say in the result.
 Mask deciding(const Warp& warp, const Op& op, Flow::Kind kind, std::size_t position) {
@@ -54,6 +56,12 @@ void Doubts::follow(const Warp& warp, const Op& op) {
   if (op.guard.index != 0) require_none(warp, op, {op.guard.index, true}, warp.active());
   const Mask lanes = warp.active() & warp.read(op.guard);
   for (const Flow::Register address : flow.addresses) require_none(warp, op, address, lanes);
+  if (flow.kind == Flow::Kind::exchange) {
+    for (const auto& operand : std::span(flow.sources).subspan(1)) {
+      for (const Flow::Register source : operand) require_none(warp, op, source, lanes);
+    }
+    return;
+  }
   Entry sum;
   Mask in_all = all_lanes;
   for (std::size_t i = 0; flow.kind != Flow::Kind::store && i < flow.sources.size(); ++i) {
@@ -68,6 +76,12 @@ void Doubts::follow(const Warp& warp, const Op& op) {
     for_lanes(i + 1 == flow.sources.size() ? in_all : 0,
               [&](unsigned lane) { sum.reads[lane] = own.reads[lane]; });
   }
+  // A word that has had a field set counts as written, like a struct that has had a member set.
+  for_lanes(sum.lanes, [&](unsigned lane) {
+    sum.reads[lane].is_masked |= flow.kind == Flow::Kind::masking;
+    if (flow.kind == Flow::Kind::merging && sum.reads[lane].is_masked)
+      sum.lanes &= ~(Mask{1} << lane);
+  });
   if (!flow.sources.empty() && flow.kind != Flow::Kind::store) sum.lanes |= in_all;
   for (const Flow::Register result : flow.results) {
     const std::uint64_t key = key_of(warp, result);
@@ -79,9 +93,31 @@ void Doubts::follow(const Warp& warp, const Op& op) {
   }
 }
 
+void Doubts::exchange(const Warp& warp, Mask party,
+                      const std::array<unsigned, warp_size>& sources) {
+  const auto key = [&](unsigned lane, std::size_t operand) {
+    return key_in(warp.frames[lane], {warp.op_of(lane).x[operand].index});
+  };
+  Entry given;
+  for_lanes(party, [&](unsigned lane) {
+    const auto found = registers_.find(key(lane, 1));
+    if (warp.op_of(lane).x[1].is_constant != 0 || found == registers_.end()) return;
+    given.lanes |= found->second.lanes & Mask{1} << lane;
+    given.reads[lane] = found->second.reads[lane];
+  });
+  for_lanes(party, [&](unsigned lane) {
+    const bool is_doubted = has_lane(given.lanes, sources[lane]);
+    if (!is_doubted && !registers_.contains(key(lane, 0))) return;
+    Entry& entry = registers_[key(lane, 0)];
+    entry.lanes = (entry.lanes & ~(Mask{1} << lane)) | Mask{is_doubted} << lane;
+    entry.reads[lane] = given.reads[sources[lane]];
+    if (entry.lanes == 0) registers_.erase(key(lane, 0));
+  });
+}
+
 void Doubts::report(const Warp& warp, unsigned lane, const Read& read, const Op* use) {
   const Actor user{warp.thread(lane), use, {}, "uses the value here"};
-  warp.block.fault(Fault::Kind::unwritten_read, {warp.thread(lane), read.op},
+  warp.block.fault(Fault::Kind::unwritten_read, {warp.thread(read.lane), read.op},
                    "read of unwritten memory at " + warp.block.describe(read.address),
                    {&user, use != nullptr ? 1U : 0U}, read.address);
 }

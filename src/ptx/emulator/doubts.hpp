@@ -13,6 +13,9 @@ class Doubts {
   struct Read {
     const Op* op = nullptr;
     std::uint64_t address = 0;
+    unsigned lane = 0;
+    /// Whether bits of the value have been cleared since, perhaps to make room for a field.
+    bool is_masked = false;
   };
 
   bool empty() const { return registers_.empty(); }
@@ -24,6 +27,8 @@ class Doubts {
   const Read* find(const Warp& warp, Slot slot, unsigned lane) const;
   /// Before an operation runs: passes doubts on to its results, or reports one.
   void follow(const Warp& warp, const Op& op);
+  /// After a shuffle, in which each lane has taken the value of another.
+  void exchange(const Warp& warp, Mask party, const std::array<unsigned, warp_size>& sources);
 
   [[noreturn]] static void report(const Warp& warp, unsigned lane, const Read& read,
                                   const Op* use = nullptr);

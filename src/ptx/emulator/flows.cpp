@@ -32,15 +32,13 @@ void Decoder::add_registers(const Expression& expression, std::vector<Flow::Regi
 Flow Decoder::flow() {
   using enum Flow::Kind;
   static const std::unordered_map<std::string_view, Flow::Kind> kinds = {
-      {"selp", selection},  {"st", store},    {"atom", effect}, {"red", effect},
-      {"cp", effect},       {"call", effect}, {"brx", effect},  {"bar", effect},
-      {"barrier", effect},  {"shfl", effect}, {"vote", effect}, {"match", effect},
-      {"redux", effect},    {"mma", effect},  {"wmma", effect}, {"stmatrix", effect},
-      {"movmatrix", effect}};
+      {"selp", selection}, {"and", masking},     {"or", merging},      {"st", store},
+      {"atom", effect},    {"red", effect},      {"cp", effect},       {"call", effect},
+      {"brx", effect},     {"bar", effect},      {"barrier", effect},  {"shfl", exchange},
+      {"vote", effect},    {"match", effect},    {"redux", effect},    {"mma", effect},
+      {"wmma", effect},    {"stmatrix", effect}, {"movmatrix", effect}};
   Flow found;
   if (kinds.contains(mnemonic())) found.kind = kinds.at(mnemonic());
-  if (found.kind == store && instruction_->opcode.view().find(".param") != std::string_view::npos)
-    found.kind = effect;
   if (op.type.bits == 1 && (mnemonic() == "and" || mnemonic() == "or"))
     found.kind = mnemonic() == "and" ? conjunction : disjunction;
   const bool has_result = mnemonic() != "brx" &&
@@ -52,10 +50,40 @@ Flow Decoder::flow() {
                   found);
   }
   found.is_tentative = mnemonic() == "ld" && op.ordering.strength == Strength::weak;
+  found.reads_argument =
+      mnemonic() == "ld" && instruction_->opcode.view().find(".param") != std::string_view::npos;
   return found;
 }
 
+/// The usual loop around a compare-and-swap takes its first guess by a plain load. A stale value
+/// only costs another turn, so that load is no race.
+void Decoder::relax_guesses(std::size_t first) {
+  std::set<Flow::Register> guesses;
+  const auto gives_guess = [&](std::size_t i) {
+    return std::ranges::any_of(program_.flows[i].results,
+                               [&](Flow::Register each) { return guesses.contains(each); });
+  };
+  // Backwards, since a value is moved after it is loaded.
+  for (std::size_t i = program_.code.size(); i-- > first;) {
+    const Instruction* instruction = program_.origins[i].instruction;
+    const auto& sources = program_.flows[i].sources;
+    if (sources.empty()) continue;
+    if (instruction->mnemonic() == "atom" && instruction->has("cas")) {
+      guesses.insert(sources.at(1).begin(), sources.at(1).end());
+    } else if (instruction->mnemonic() == "mov" && gives_guess(i)) {
+      guesses.insert(sources[0].begin(), sources[0].end());
+    } else if (instruction->mnemonic() == "ld" && gives_guess(i)) {
+      Op& load = program_.code[i];
+      const bool is_shared = load.window == Window::generic || load.window == Window::global ||
+                             load.window == Window::shared;
+      if (is_shared && load.ordering.strength == Strength::weak)
+        load.ordering.strength = Strength::device;
+    }
+  }
+}
+
 /// No compiler leaves a load whose value nothing reads, so such a one is meant as it stands.
+/// Arguments are another matter: a build for debugging loads them all.
 void Decoder::mark_tentative_loads(std::size_t first) {
   const std::span<Flow> flows = std::span(program_.flows).subspan(first);
   std::set<Flow::Register> read;
@@ -64,10 +92,9 @@ void Decoder::mark_tentative_loads(std::size_t first) {
     for (const auto& operand : flow.sources) read.insert(operand.begin(), operand.end());
   }
   for (Flow& flow : flows) {
-    flow.is_tentative =
-        flow.is_tentative && std::ranges::any_of(flow.results, [&](Flow::Register result) {
-          return read.contains(result);
-        });
+    flow.is_used = std::ranges::any_of(
+        flow.results, [&](Flow::Register result) { return read.contains(result); });
+    flow.is_tentative = flow.is_tentative && (flow.is_used || flow.reads_argument);
   }
 }
 

@@ -54,6 +54,7 @@ bool take_carry(Decoder& decoder, std::uint32_t more) {
   const std::uint32_t flags = (decoder.mnemonic().ends_with('c') ? takes_carry : 0) |
                               (decoder.modifiers.take("cc") ? gives_carry : 0);
   if (flags == 0) return false;
+  if (decoder.op.saturates) throw Unsupported();
   decoder.op.mode = flags | more;
   decoder.op.run = add_with_carry;
   return true;
@@ -73,7 +74,8 @@ void decode_add(Decoder& decoder) {
 void decode_sub(Decoder& decoder) {
   plain<[](const Op&, Word a, Word b) { return a - b; }>(decoder);
   if (decoder.op.type.count == 2) throw Unsupported();
-  if (decoder.modifiers.take("sat")) {
+  decoder.op.saturates = decoder.modifiers.take("sat");
+  if (decoder.op.saturates) {
     decoder.op.run = lanewise<[](const Op&, Word a, Word b) {
       return saturated(s32, s64, s32.extended(a) - s32.extended(b));
     }>;

@@ -19,6 +19,7 @@ class View {
   void add_all(std::uint32_t time);
   void add(unsigned thread, std::uint32_t time);
   void add(const View& other);
+  bool includes(const View& other) const;
 
  private:
   struct Entry {
@@ -33,26 +34,20 @@ class View {
   std::vector<Entry> threads_;
 };
 
-/// What is known of several blocks. Copies share their parts.
+/// What is known of several blocks, in a radix tree of their numbers. Copies and sums share their
+/// nodes, so a sum costs only as much as its terms differ.
 class Views {
  public:
+  struct Node;
+
   /// Null if nothing is.
   const View* of(std::uint32_t block) const;
-  void add(std::uint32_t block, const View& view);
+  void add(std::uint32_t block, View view);
   void add(const Views& other);
-  bool empty() const { return entries_ == nullptr; }
+  bool empty() const { return root_ == nullptr; }
 
  private:
-  struct Entry {
-    std::uint32_t block;
-    std::shared_ptr<const View> view;
-  };
-
-  static std::shared_ptr<const View> joined(const std::shared_ptr<const View>& a,
-                                            const std::shared_ptr<const View>& b);
-
-  /// In order of their blocks.
-  std::shared_ptr<std::vector<Entry>> entries_;
+  std::shared_ptr<const Node> root_;
 };
 
 struct Knowledge {

@@ -53,6 +53,7 @@ class GlobalMemory {
     const std::uint64_t number = address >> window_shift;
     return allocations_[number < allocations_.size() ? number : 0];
   }
+  std::size_t window_count() const { return allocations_.size(); }
   /// From its start; very large before it.
   static std::uint64_t offset_of(std::uint64_t address) {
     return (address & (2 * middle - 1)) - middle;
@@ -105,7 +106,6 @@ class Layout {
     const Bounds bounds = bounds_around(offset, bytes);
     return offset - bounds.first < bounds.count;
   }
-  /// Null if there is none.
   /// Where an access of this size may start, in the variable whose page has this offset.
   Bounds bounds_around(std::uint32_t offset, unsigned bytes) const {
     if (offset / page >= pages_.size()) return {};

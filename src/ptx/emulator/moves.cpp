@@ -1,6 +1,7 @@
 // Moves, comparisons and selections, and conversions of addresses.
 #include <cmath>
 
+#include "ptx/emulator/access.hpp"
 #include "ptx/emulator/arithmetic.hpp"
 
 namespace tessel::ptx::emulator {
@@ -34,11 +35,13 @@ void decode_mov(Decoder& decoder) {
   op.list = decoder.targets(decoder.operand(0));
   op.mode = static_cast<std::uint32_t>(op.list.size());
   const auto* items = decoder.operand(1).as<Vector>();
-  op.offset = op.type.bytes() << decoder.modifiers.take_one({"", "v2", "v4"}).value_or(0);
+  const unsigned length = take_vector_length(decoder.modifiers);
+  op.offset = std::uint64_t{op.type.bytes()} * length;
   Scalar piece = op.type;
   if (items != nullptr) piece.bits = static_cast<std::uint8_t>(8 * op.offset / items->items.size());
   for (const Slot source : decoder.sources(decoder.operand(1), piece)) op.list.push_back(source);
   if (op.offset > 8 * std::min<std::size_t>(op.mode, op.list.size() - op.mode)) throw Unsupported();
+  if (length > 1 && op.list.size() != std::size_t{2} * length) throw Unsupported();
   op.x = {op.list[0], op.list[1]};
   op.run = op.list.size() == 2 ? lanewise<same> : regroup;
 }

@@ -222,7 +222,14 @@ Pointer Decoder::pointer(const Expression& expression) {
   if (const auto slots = registers_named(expression)) {
     return {.base = slots->front(), .is_narrow = found && size_of(found->declaration->type) < 8};
   }
-  return found ? place_of(*found) : Pointer{read_special(*this, identifier->name)};
+  if (found) return place_of(*found);
+  // Cooperative groups keep their scratch space there.
+  if (identifier->name == "%reserved_smem_offset_1") {
+    if (!program_.reserved)
+      program_.reserved = program_.shared.add("reserved shared memory", reserved_bytes, 16);
+    return {{}, *program_.reserved};
+  }
+  return {read_special(*this, identifier->name)};
 }
 
 void Decoder::take_address(const Expression& expression, std::optional<Space> space) {

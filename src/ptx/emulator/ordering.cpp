@@ -23,15 +23,21 @@ Checker::Checker(ThreadBlock& block) : block_(block), written_(block.shared.size
 void Checker::start() {
   number_ = static_cast<std::uint32_t>(block_.number);
   now_ = 1;
+  last_barrier_ = 0;
+  has_fenced_ = false;
   Thread fresh;
   fresh.known = std::make_shared<const Knowledge>();
   threads_.assign(block_.run.block_size(), fresh);
-  is_ahead_.assign(block_.warps.size(), false);
+  is_ahead_ = {};
+  horizons_.fill(now_);
   exited_.clear();
   barriers_ = {};
   shadow_.clear();
   std::ranges::fill(written_, 0);
+  if (const auto reserved = block_.run.program.reserved)
+    std::fill_n(&written_[*reserved], reserved_bytes, 1);
   offers_.clear();
+  repeaters_.clear();
 }
 
 std::uint32_t Checker::tick() {
@@ -43,7 +49,14 @@ std::uint32_t Checker::tick() {
   return ++now_;
 }
 
-void Checker::acquire(Thread& thread, Strength scope) {
+Checker::Snapshot Checker::snapshot(unsigned thread) {
+  horizons_[thread / warp_size] = tick();
+  return {threads_[thread].known, now_};
+}
+
+void Checker::acquire(unsigned position, Strength scope) {
+  Thread& thread = threads_[position];
+  horizons_[position / warp_size] = now_;
   thread.known = joined(thread.known, std::exchange(thread.seen_narrow, nullptr));
   if (scope != Strength::device || thread.seen_wide.empty()) return;
   const auto more = std::make_shared<Knowledge>(*thread.known);
@@ -55,10 +68,11 @@ void Checker::acquire(Thread& thread, Strength scope) {
 
 void Checker::fence(unsigned thread, Ordering ordering) {
   Thread& own = threads_[thread];
-  if (ordering.acquires) acquire(own, ordering.strength);
+  if (ordering.acquires) acquire(thread, ordering.strength);
   is_ahead_[thread / warp_size] = true;
   if (!ordering.releases) return;
-  own.fenced_narrow = {own.known, tick()};
+  has_fenced_ = true;
+  own.fenced_narrow = snapshot(thread);
   if (ordering.strength == Strength::device) own.fenced_wide = own.fenced_narrow;
 }
 
@@ -76,11 +90,11 @@ void Checker::exchange_knowledge(unsigned thread, Ordering ordering, std::uint64
       own.seen_narrow = joined(own.seen_narrow, found->second.narrow);
     if (is_wide) own.seen_wide.add(found->second.wide);
     own.saw_by_update |= is_update;
-    if (ordering.acquires) acquire(own, ordering.strength);
+    if (ordering.acquires) acquire(thread, ordering.strength);
     return;
   }
   if (!is_update) offers.erase(address);
-  const Snapshot present = ordering.releases ? Snapshot{own.known, tick()} : Snapshot();
+  const Snapshot present = ordering.releases ? snapshot(thread) : Snapshot();
   const Snapshot& narrow = ordering.releases ? present : own.fenced_narrow;
   const Snapshot& wide = ordering.releases ? present : own.fenced_wide;
   if (narrow.known == nullptr) return;
@@ -94,7 +108,7 @@ void Checker::exchange_knowledge(unsigned thread, Ordering ordering, std::uint64
                         with_own_past(narrow));
   if (!is_wide || wide.known == nullptr) return;
   offer.wide.add(wide.known->others);
-  offer.wide.add(number_, with_own_past(wide)->own);
+  offer.wide.add(number_, std::move(with_own_past(wide)->own));
 }
 
 void Checker::collect(Knowledge& sum, unsigned warp, Mask lanes) {
@@ -102,17 +116,51 @@ void Checker::collect(Knowledge& sum, unsigned warp, Mask lanes) {
   const Knowledge* last = nullptr;
   for_lanes(lanes, [&](unsigned lane) {
     const unsigned thread = warp * warp_size + lane;
+    acquire_by_meeting(thread);
     if (const Knowledge* known = threads_[thread].known.get(); std::exchange(last, known) != known)
       sum.add(*known);
     sum.own.add(thread, time);
   });
 }
 
+/// The memory model asks for a fence in the thread that signals. Kernels commonly have it in those
+/// that wrote, before a barrier, which does as well on hardware.
+void Checker::share_fences(std::uint32_t warps, Mask lanes) {
+  if (!has_fenced_) return;
+  const auto for_threads = [&](const auto& visit) {
+    for_lanes(warps, [&](unsigned warp) {
+      for_lanes(lanes & block_.warps[warp].living,
+                [&](unsigned lane) { visit(warp * warp_size + lane); });
+    });
+  };
+  for (const auto fenced : {&Thread::fenced_narrow, &Thread::fenced_wide}) {
+    Shared known;
+    const Knowledge* last = nullptr;
+    View pasts;
+    for_threads([&](unsigned thread) {
+      const Snapshot& own = threads_[thread].*fenced;
+      if (std::exchange(last, own.known.get()) != own.known.get()) known = joined(known, own.known);
+      pasts.add(thread, own.time);
+    });
+    if (!View().includes(pasts))
+      known = joined(known, std::make_shared<const Knowledge>(Knowledge{pasts, {}}));
+    for_threads([&](unsigned thread) { threads_[thread].*fenced = {known, 0}; });
+  }
+}
+
+/// In NVIDIA's own way of finding the last block, an atomic update and a barrier stand for the
+/// fence on the reading side.
+void Checker::acquire_by_meeting(unsigned thread) {
+  if (std::exchange(threads_[thread].saw_by_update, false)) acquire(thread, Strength::device);
+}
+
 void Checker::synchronize(unsigned warp, Mask lanes) {
   if (!is_ahead_[warp]) return;
+  share_fences(1U << warp, lanes);
   const auto sum = std::make_shared<Knowledge>();
   collect(*sum, warp, lanes);
   for_lanes(lanes, [&](unsigned lane) { threads_[warp * warp_size + lane].known = sum; });
+  horizons_[warp] = now_;
   is_ahead_[warp] = lanes != block_.warps[warp].living;
 }
 
@@ -121,30 +169,35 @@ void Checker::arrive(unsigned barrier, unsigned warp, Mask lanes) {
 }
 
 void Checker::depart(unsigned barrier, std::uint32_t warps) {
+  share_fences(warps, all_lanes);
   const auto sum = std::make_shared<const Knowledge>(std::exchange(barriers_.at(barrier), {}));
   for (unsigned thread = 0; thread < threads_.size(); ++thread) {
     if (has_lane(warps, thread / warp_size)) threads_[thread].known = sum;
   }
+  for_lanes(warps, [&](unsigned warp) { horizons_[warp] = now_; });
 }
 
-/// In NVIDIA's own way of finding the last block, an atomic update and a barrier stand for the
-/// fence on the reading side.
 void Checker::pass_barrier(const Actor& first) {
   check_skipping(first);
   exited_.clear();
+  share_fences(all_lanes >> (warp_size - block_.warps.size()), all_lanes);
   const auto sum = std::make_shared<Knowledge>();
-  sum->own.add_all(tick());
+  last_barrier_ = tick();
+  sum->own.add_all(last_barrier_);
   const Knowledge* last = nullptr;
-  for (Thread& thread : threads_) {
-    if (std::exchange(thread.saw_by_update, false)) acquire(thread, Strength::device);
+  for (unsigned position = 0; position < threads_.size(); ++position) {
+    Thread& thread = threads_[position];
+    acquire_by_meeting(position);
     if (std::exchange(last, thread.known.get()) != thread.known.get())
       sum->others.add(thread.known->others);
   }
+  const Shared known = sum;
   for (Thread& thread : threads_) {
-    thread.known = sum;
+    thread.known = known;
     thread.last_store = nullptr;
   }
-  is_ahead_.assign(is_ahead_.size(), false);
+  is_ahead_ = {};
+  horizons_.fill(now_);
 }
 
 void Checker::note_exit(unsigned warp, Mask lanes) {

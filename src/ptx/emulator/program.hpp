@@ -102,6 +102,8 @@ struct Op {
   bool flushes = false;
   bool saturates = false;
   bool rectifies = false;
+  /// Whether the lanes that it gathers learn of each other's accesses by that alone.
+  bool orders_warp = true;
 
   /// An address is `(base + offset) & address_mask`. A jump has its target in `offset`.
   Window window = Window::generic;
@@ -133,7 +135,17 @@ struct Origin {
 
 /// The registers that an instruction reads and writes.
 struct Flow {
-  enum class Kind : std::uint8_t { value, selection, conjunction, disjunction, store, effect };
+  enum class Kind : std::uint8_t {
+    value,
+    selection,
+    conjunction,
+    disjunction,
+    masking,
+    merging,
+    store,
+    exchange,
+    effect
+  };
   struct Register {
     std::uint32_t index;
     bool is_predicate = false;
@@ -141,10 +153,15 @@ struct Flow {
     auto operator<=>(const Register&) const = default;
   };
 
-  /// `effect` is for all whose sources reach further than their thread's registers.
+  /// `masking` and then `merging` set a bit field.
+  /// An `exchange` gives its first source to another lane. `effect` is for all others whose sources
+  /// reach further than their thread's registers.
   Kind kind = Kind::value;
   /// For a load, whether it may read unwritten memory so long as the value does not matter.
   bool is_tentative = false;
+  bool reads_argument = false;
+  /// Whether any instruction reads a result.
+  bool is_used = false;
   std::vector<Register> results;
   /// By operand.
   std::vector<std::vector<Register>> sources;
@@ -172,6 +189,9 @@ struct Routine {
   std::vector<Home> results;
 };
 
+/// The shared memory that the system keeps in each block.
+inline constexpr unsigned reserved_bytes = 1024;
+
 struct Program {
   const Flow& flow_of(const Op& op) const {
     return flows[static_cast<std::size_t>(&op - code.data())];
@@ -188,6 +208,8 @@ struct Program {
   /// Without the dynamic part, which comes last.
   Layout shared;
   std::uint32_t dynamic_alignment = 16;
+  /// Where the system's shared memory is, if the kernel asks.
+  std::optional<std::uint32_t> reserved;
 };
 
 }  // namespace tessel::ptx::emulator

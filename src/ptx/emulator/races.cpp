@@ -1,7 +1,7 @@
 // Compares each access with those that its memory has had.
 #include <algorithm>
 
-#include "ptx/emulator/block.hpp"
+#include "ptx/emulator/access.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::ptx::emulator {
@@ -46,31 +46,84 @@ const char* name_of(const Record& record) {
 
 }  // namespace
 
-bool Checker::is_ordered(const Record& earlier, unsigned thread) const {
-  const Knowledge& known = *threads_[thread].known;
-  if (earlier.block == number_)
-    return earlier.thread == thread || known.own.covers(earlier.thread, earlier.time);
-  const View* view = known.others.of(earlier.block);
+inline bool Checker::is_ordered(const Record& earlier, unsigned thread) const {
+  if (earlier.block == number_) {
+    return earlier.time < last_barrier_ || earlier.thread == thread ||
+           (earlier.time < horizons_[thread / warp_size] &&
+            threads_[thread].known->own.covers(earlier.thread, earlier.time));
+  }
+  const View* view = threads_[thread].known->others.of(earlier.block);
   return view != nullptr && view->covers(earlier.thread, earlier.time);
 }
 
-/// Threads that write the same value do not race with each other, nor with a read of that value.
-void Checker::check_cell(Cell& cell, Record access, std::uint64_t address, bool is_silent) {
+void Checker::note_repeat(const Cell& cell, const Record& access, std::uint64_t address) {
+  auto& writers = repeaters_[address];
+  if (cell[0].is_redundant == 0) writers.clear();
+  for (const Record& write : {cell[0], access}) {
+    if (write.block == number_) writers.try_emplace(write.thread, write.time);
+  }
+}
+
+/// Of a value that several threads have written: whether one of them is sure to have come first.
+bool Checker::follows_a_write(const Cell& cell, unsigned thread, std::uint64_t address) const {
+  const auto precedes = [&](const Record& write) {
+    return write.time != 0 && write.is_write != 0 && is_ordered(write, thread);
+  };
+  if (std::ranges::any_of(cell, precedes)) return true;
+  const auto found = repeaters_.find(address);
+  if (found == repeaters_.end()) return false;
+  return found->second.contains(thread) || std::ranges::any_of(found->second, [&](auto writer) {
+           return threads_[thread].known->own.covers(writer.first, writer.second);
+         });
+}
+
+/// An atomic write comes before all that a thread does after reading it, or an update of it. So the
+/// last block to count itself may clear the counter.
+bool Checker::has_observed(unsigned thread, const Record& earlier, std::uint64_t address) const {
+  const Thread& own = threads_[thread];
+  const auto* seen = std::ranges::find(own.observed, earlier);
+  return earlier.is_write != 0 && earlier.strength != 0 &&
+         address / 8 == own.observed_address / 8 && seen != own.observed.end();
+}
+
+/// Threads that write the same value do not race with each other, nor with a read that one of those
+/// writes is ordered before.
+[[gnu::always_inline]] inline void Checker::check_cell(Cell& cell, Record access,
+                                                       std::uint64_t address, bool is_silent) {
   const bool repeats = is_silent && cell[0].time != 0 &&
                        (cell[0].is_redundant != 0 || !is_ordered(cell[0], access.thread));
+  if (repeats) note_repeat(cell, access, address);
   access.is_redundant = repeats;
   for (Record& earlier : cell) {
     if (earlier.time == 0) continue;
     if (is_ordered(earlier, access.thread)) {
-      if (is_as_strict(access, earlier)) earlier.time = 0;
+      const bool is_spent =
+          &earlier != cell.data() && window_of(address) == Window::shared && is_settled(earlier);
+      if (is_spent || is_as_strict(access, earlier)) earlier.time = 0;
       continue;
     }
-    const bool is_harmless =
-        access.is_write != 0 ? repeats : earlier.is_write == 0 || cell[0].is_redundant != 0;
-    if (!is_harmless && !are_both_atomic(access, earlier)) report_race(access, earlier, address);
+    if (access.is_write != 0 ? repeats : earlier.is_write == 0) continue;
+    if (are_both_atomic(access, earlier) ||
+        (access.strength == 0 && has_observed(access.thread, earlier, address)))
+      continue;
+    if (access.is_write != 0 || cell[0].is_redundant == 0 ||
+        !follows_a_write(cell, access.thread, address))
+      report_race(access, earlier, address);
   }
   if (access.is_write != 0) std::swap(cell[0], access);
-  keep_beside_write(cell, access);
+  if (access.time != 0) keep_beside_write(cell, access);
+}
+
+/// Most reads come after two others that they are level with, and that speak for them.
+inline bool Checker::is_unchanged_by_read(const Cell& cell, unsigned warp,
+                                          std::uint32_t horizon) const {
+  const auto is_level = [&](const Record& read) {
+    return read.block == number_ && read.time >= horizon && read.is_write == 0 &&
+           read.strength == 0;
+  };
+  const unsigned first = cell[1].thread / warp_size;
+  return is_level(cell[2]) && is_level(cell[1]) && (cell[0].time == 0 || is_settled(cell[0])) &&
+         (cell[2].thread / warp_size != first || warp == first);
 }
 
 void Checker::report_race(const Record& access, const Record& earlier,
@@ -84,7 +137,7 @@ void Checker::report_race(const Record& access, const Record& earlier,
                {&other, 1}, address);
 }
 
-std::uint8_t* Checker::written_at(unsigned thread, std::uint64_t address) {
+inline std::uint8_t* Checker::written_at(unsigned thread, std::uint64_t address) {
   const auto offset = static_cast<std::uint32_t>(address);
   if (window_of(address) == Window::shared) return &written_[offset];
   return block_.warps[thread / warp_size].local_written(thread % warp_size) + offset;
@@ -95,18 +148,66 @@ void Checker::mark(unsigned thread, std::uint64_t address, unsigned bytes, bool 
 }
 
 /// Compilers copy padding with its struct, so one written byte is enough for an element.
-void Checker::check_written(unsigned thread, const Op& op, std::uint64_t address, unsigned bytes) {
+inline void Checker::check_written(unsigned thread, const Op& op, std::uint64_t address,
+                                   unsigned bytes) {
   const std::uint8_t* written = written_at(thread, address);
   const unsigned element = std::clamp(op.type.bytes(), 1U, bytes);
   for (unsigned first = 0; first < bytes; first += element) {
     if (written[first] != 0 || std::count(written + first, written + first + element, 0) < element)
       continue;
     Warp& warp = block_.warps[thread / warp_size];
-    const Doubts::Read read{&op, address + first};
+    const Doubts::Read read{&op, address + first, thread % warp_size};
     if (!block_.run.program.flow_of(op).is_tentative)
       Doubts::report(warp, thread % warp_size, read);
     warp.doubts.raise(warp, op.list.at(first * op.list.size() / bytes), thread % warp_size, read);
   }
+}
+
+[[gnu::always_inline]] inline std::span<Cell> Checker::cells_at(std::uint64_t address,
+                                                                unsigned bytes) {
+  if (window_of(address) == Window::shared) return shadow_.cells(low_word(address), bytes);
+  return block_.run.shadows[address >> window_shift].cells(GlobalMemory::offset_of(address), bytes);
+}
+
+inline Record Checker::record_of(unsigned thread, const Op& op, Use use) const {
+  const auto position = static_cast<std::uint32_t>(&op - block_.run.program.code.data());
+  return {number_,
+          thread & 0x3ffU,
+          position & 0x3fffffU,
+          now_ & 0xfffffffU,
+          static_cast<unsigned>(op.ordering.strength) & 3U,
+          use != Use::read};
+}
+
+void Checker::observe_load(const Warp& warp, const Op& op, Mask lanes, unsigned bytes) {
+  const Lanes& bases = warp.read(op.base);
+  const std::uint32_t horizon = horizons_[warp.number];
+  const unsigned element = std::min(op.type.bytes(), bytes);
+  const auto changes_nothing = [&](Word address) {
+    const Window window = window_of(address);
+    if (window != Window::global && window != Window::shared) return false;
+    for (unsigned i = 0; window == Window::shared && i < bytes; i += element) {
+      if (written_[low_word(address) + i] == 0) return false;
+    }
+    for (const Cell& cell : cells_at(address, bytes)) {
+      if (!is_unchanged_by_read(cell, warp.number, horizon)) return false;
+    }
+    return true;
+  };
+  const bool is_weak = op.ordering.strength == Strength::weak;
+  // The base of the last lane that changed nothing.
+  std::optional<Word> passed;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const unsigned lane = first_lane(lanes);
+    if (passed == bases[lane]) continue;
+    const Word address = address_of(op, bases[lane]);
+    if (is_weak && changes_nothing(address)) {
+      passed = bases[lane];
+    } else {
+      observe(warp.thread(lane), op, address, bytes, Use::read);
+    }
+  }
+  is_ahead_[warp.number] = true;
 }
 
 void Checker::observe(unsigned thread, const Op& op, std::uint64_t address, unsigned bytes, Use use,
@@ -115,27 +216,21 @@ void Checker::observe(unsigned thread, const Op& op, std::uint64_t address, unsi
   if (window == Window::constant || window == Window::parameter) return;
   if (window != Window::global) {
     if (use != Use::write) check_written(thread, op, address, bytes);
-    if (use == Use::write) is_silent = is_silent && *written_at(thread, address) != 0;
     if (use != Use::read) mark(thread, address, bytes, true);
     if (window == Window::local) return;
   }
-  std::vector<Shadow>& shadows = block_.run.shadows;
-  if (address >> window_shift >= shadows.size()) shadows.resize((address >> window_shift) + 1);
-  const std::span<Cell> cells =
-      window == Window::shared
-          ? shadow_.cells(static_cast<std::uint32_t>(address), bytes)
-          : shadows[address >> window_shift].cells(GlobalMemory::offset_of(address), bytes);
-  const auto position = static_cast<std::uint32_t>(&op - block_.run.program.code.data());
-  const Record access{number_,
-                      thread & 0x3ffU,
-                      position & 0x3fffffU,
-                      now_ & 0xfffffffU,
-                      static_cast<unsigned>(op.ordering.strength) & 3U,
-                      use != Use::read};
+  const Record access = record_of(thread, op, use);
   const bool is_atomic = op.ordering.strength != Strength::weak;
   if (is_atomic && use != Use::write)
     exchange_knowledge(thread, op.ordering, address, Use::read, use == Use::update);
-  for (Cell& cell : cells) check_cell(cell, access, address, is_silent);
+  const std::span<Cell> cells = cells_at(address, bytes);
+  if (is_atomic && use != Use::write && block_.run.program.flow_of(op).is_used) {
+    threads_[thread].observed_address = address;
+    threads_[thread].observed = cells[0];
+  }
+  const unsigned grain = bytes >> std::countr_zero(cells.size());
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    check_cell(cells[i], access, address + i * grain, is_silent);
   if (is_atomic && use != Use::read)
     exchange_knowledge(thread, op.ordering, address, Use::write, use == Use::update);
   if (use != Use::read) threads_[thread].last_store = &op;

@@ -133,6 +133,7 @@ void run_kernel(LoadedModule& module, const Function& kernel, const Launch& laun
   }
   Run run{module, program, launch, std::move(parameters), program.shared};
   run.shared.add("dynamic shared memory", launch.shared_bytes, program.dynamic_alignment);
+  if (launch.check) run.shadows.resize(module.memory().window_count());
   for (unsigned i = 0; i < run.block_size(); ++i)
     run.thread_ids.push_back(position_in(launch.block, i));
   Scheduler(run).run_all();

@@ -19,7 +19,7 @@ struct Run {
   std::vector<std::byte> parameters;
   Layout shared;
   std::vector<Dim3> thread_ids = {};
-  /// By the number of its window, for each allocation that a checked launch has touched.
+  /// By the number of its window, for each allocation, if the launch is checked.
   std::vector<Shadow> shadows = {};
   Offers offers = {};
   std::mutex printing = {};

@@ -19,6 +19,8 @@ struct Record {
   std::uint32_t is_write : 1 = 0;
   /// Whether another thread has written the same value with no order between them.
   std::uint32_t is_redundant : 1 = 0;
+
+  bool operator==(const Record&) const = default;
 };
 
 /// The last write, and two other accesses.

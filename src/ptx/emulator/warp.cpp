@@ -166,7 +166,7 @@ void Warp::settle() {
     unseen &= is_complete ? ~party : unseen - 1;
     if (!is_complete) continue;
     gathering &= ~party;
-    if (block.checker) block.checker->synchronize(number, party);
+    if (block.checker && op.orders_warp) block.checker->synchronize(number, party);
     op.inner(*this, op, party);
   }
 }

@@ -15,7 +15,7 @@ add|sub $int ; d a a
 add|sub sat s32 ; d a a
 add u16x2|s16x2 ; d:f16x2 a:f16x2 a:f16x2 ; @80/90
 add|sub cc u32|s32|u64@43/20|s64@43/20 ; d a a
-addc|subc cc? $long ; d a a ; cc&u64|s64^43/20
+addc|subc cc? sat? $long ; d a a ; cc&u64|s64^43/20 sat>s32 sat!cc
 mul.hi|mul.lo $int ; d a a
 mul.wide u16|u32|s16|s32 ; d:w a a
 mad.hi|mad.lo $int ; d a a a
@@ -23,6 +23,7 @@ mad.wide u16|u32|s16|s32 ; d:w a a a:w
 mad.hi|mad24.hi sat s32 ; d a a a
 mad.hi|mad.lo cc u32|s32|u64@43|s64@43 ; d a a a ; @30/20
 madc.hi|madc.lo cc? $long ; d a a a ; @30/20 cc&u64|s64^43
+madc.hi sat s32 ; d a a a ; @30/20
 mul24.hi|mul24.lo u32|s32 ; d a a
 mad24.hi|mad24.lo u32|s32 ; d a a a
 sad $int ; d a a a
@@ -33,7 +34,7 @@ min|max relu s32 ; d a a ; @80/90
 abs|neg s16|s32|s64 ; d a
 popc|clz b32|b64 ; d:u32 a ; @20/20
 bfind shiftamt? $long ; d:u32 a ; @20/20
-fns b32 ; d a a:b32 a:s32 ; @60/30
+fns b32 ; d a a a ; @60/30
 brev b32|b64 ; d a ; @20/20
 bfe $long ; d a a:u32=0-255 a:u32=0-255 ; @20/20
 bfi b32|b64 ; d a a a:u32=0-255 a:u32=0-255 ; @20/20
@@ -86,23 +87,26 @@ $unsigned = lo|ls|hi|hs
 $unordered = equ|neu|ltu|leu|gtu|geu|num|nan
 $compare = $order|$unsigned|$unordered and|or|xor? ftz?
 $compared = $unsigned>u16|u32|u64 $unordered!$int $bits>eq|ne
+$real_set = $order|$unordered and|or|xor?
 $combined = a:pred/!@and|or|xor
 setp $compare $bits|$int|f32|$f64 ; d:pred/|_ a a $combined ; $compared ftz>f32
 setp $compare f16|bf16@78/90 ; d:pred/_ a a $combined ; @42/53 $compared ftz!bf16
 setp $compare f16x2|bf16x2@78/90 ; d:pred/|_ a a $combined ; @42/53 $compared ftz!bf16x2
+setp $real_set bf16x2 ; d:pred/|_ a a/~ $combined ; @78/90
 set eq|ne and|or|xor? u32|s32|f32|f16@42/53|bf16@78/90 $bits ; d a:1 a:1 $combined
 set $order|$unsigned and|or|xor? bf16 $bits|$int ; d:u16 a:1 a:1 $combined ; @78/90 $compared
 set $order and|or|xor? u32|s32|f32|f16@42/53|bf16@78/90 s16|s32|s64 ; d a:1 a:1 $combined
 set $order|$unsigned and|or|xor? u32|s32|f32|f16@42/53|bf16@78/90 u16|u32|u64
   ; d a:1 a:1 $combined
-$real_set = $order|$unordered and|or|xor?
 set $real_set ftz? u32|s32|f32|f16@42/53|bf16@78/90 f32|$f64 ; d a:1 a:1 $combined
   ; ftz!f64|bf16
+set $real_set bf16 f16|f32|f64 ; d:u16 a:1 a:1 $combined ; @78/90
 set $real_set ftz? f16|bf16@78/90|u16@65|s16@65|u32@65|s32@65 f16 ; d a:1 a:1 $combined
   ; @42/53 ftz!bf16
 set $real_set ftz? f16x2|u32@65|s32@65 f16x2 ; d a:1 a:1 $combined ; @42/53
 set $real_set u16|s16|u32|s32 bf16 ; d a:1 a:1 $combined ; @78/90
-set $real_set bf16x2|u32|s32 bf16x2 ; d a:1 a:1 $combined ; @78/90
+set $real_set u32|s32 bf16x2 ; d a:1 a:1/~ $combined ; @78/90
+set $real_set bf16x2 bf16x2 ; d:b32/~ a:1 a:1/~ $combined ; @78/90
 selp $bits|$int|f32|$f64 ; d a a a:pred/!
 slct $bits|$int|f32|$f64 s32 ; d a a a:1
 slct ftz? $bits|$int|f32|$f64 f32 ; d a a a:1
@@ -111,8 +115,8 @@ and|or|xor $bits ; d a a
 and|or|xor pred ; d a/! a/!
 not|cnot $bits ; d a
 not pred ; d a/!
-lop3 b32 ; d a a a i:b32=0-255 ; @43/50
-lop3 and|or b32 ; d/|&_ a a a i:b32=0-255 a:pred/! ; @82/70
+lop3 b32 ; d/_ a a a i ; @43/50
+lop3 and|or b32 ; d/|&_ a a a i a:pred/! ; @82/70
 shf.l|shf.r clamp|wrap b32 ; d a a a:u32 ; @31/32
 shl $bits ; d a a:u32
 shr $bits|$int ; d a a:u32

@@ -15,17 +15,17 @@ mov f32|$f64 ; d a
 mov b128 ; d x ; @83/70
 mov pred ; d a/!s
 mov v2=2|v4=4 $bits|$int|f32|$f64 ; d*n/_ x*n/s ; v4!b64|u64|s64|f64
-mov v2=2|v4=4 $bits|$int|f32|$f64 ; d*n/_ i ; v4!b64|u64|s64|f64
+mov v2=2|v4=4 $bits|$int|f32|$f64 ; d*n/_ i/s ; v4!b64|u64|s64|f64
 mov b16 ; d r:b8*2
-mov b16 ; d:b8*2/_ x
+mov b16 ; d:b8*2/_ x/s
 mov b32 ; d a:b16*2
 mov b32 ; d a:b8*4
-mov b32 ; d:b16*2/_ x
-mov b32 ; d:b8*4/_ x
+mov b32 ; d:b16*2/_ x/s
+mov b32 ; d:b8*4/_ x/s
 mov b64 ; d a:b32*2
 mov b64 ; d a:b16*4
-mov b64 ; d:b32*2/_ x
-mov b64 ; d:b16*4/_ x
+mov b64 ; d:b32*2/_ x/s
+mov b64 ; d:b16*4/_ x/s
 mov b128 ; d a:b64*2 ; @83/70
 mov b128 ; d a:b32*4 ; @83/70
 mov b128 ; d:b64*2/_ x ; @83/70
@@ -68,8 +68,8 @@ cvt rn satfinite relu? e2m1x2|$fp6x2 f32 ; $converted a:1/+ ; @86/blackwell
 cvt rn relu? f16x2 e2m1x2|$fp6x2 ; $converted ; @86/blackwell
 cvt rs satfinite relu? e4m3x4|e5m2x4|e2m3x4|e3m2x4|e2m1x4 f32 ; d a:1*4 a:b32 ; @87/stochastic
 cvt rz|rp satfinite? ue8m0x2 f32 ; $converted a:1/+ ; @86/blackwell
-cvt rz|rp satfinite? ue8m0x2 bf16x2 ; d a:b32 ; @86/blackwell
-cvt rn bf16x2 ue8m0x2 ; d:b32 a:1 ; @86/blackwell
+cvt rz|rp satfinite? ue8m0x2 bf16x2 ; d a:b32/~ ; @86/blackwell
+cvt rn bf16x2 ue8m0x2 ; d:b32/~ a:1 ; @86/blackwell
 cvt.pack sat u16|s16 s32 ; d:u32/+ a:1/+ a:1/+ ; @65/72
 cvt.pack sat u8|s8|u4@65/75|s4@65/75|u2@65/75|s2@65/75 s32 b32
   ; d:u32/+ a:1/+ a:1/+ a:2/+ ; @65/72

@@ -133,8 +133,9 @@ class Attempt {
     const auto is_in = [&](std::string_view list) {
       return std::ranges::count(split(list, '|'), modifier) > 0;
     };
-    return is_in(ignored) ||
-           (row_.name.find("mma") != std::string_view::npos && is_in(ignored_by_mma)) ||
+    const bool is_of_matrices = row_.name.find("mma") != std::string_view::npos ||
+                                row_.name.ends_with("matrix") || row_.name.starts_with("tcgen05");
+    return is_in(ignored) || (is_of_matrices && is_in(ignored_by_matrices)) ||
            (is_in(repeatable) && std::ranges::count(modifiers_, modifier) > 1);
   }
 

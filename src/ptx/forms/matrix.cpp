@@ -21,12 +21,12 @@ wmma.load.b $warp col global|$shared? $tiny
 wmma.load.c $fragment $k16 f16 ; d:f16x2*4 m $stride ; @60/70 $aligned
 wmma.load.c $fragment $k16|m16n16k8@70/80 f32|s32@63/72 ; d*8 m $stride ; @60/70 m16n16k8>f32
   $aligned
-wmma.load.c $fragment m8n8k32|m8n8k128 s32 ; d*2 m $stride ; @63/75 $aligned
+wmma.load.c $fragment m8n8k32|m8n8k128 s32|f32 ; d:s32*2 m $stride ; @63/75 $aligned
 wmma.load.c $fragment m8n8k4 f64 ; d*2 m $stride ; @70/80 $aligned
 wmma.store.d $fragment $k16 f16 ; m a:f16x2*4 $stride ; @60/70 $aligned
 wmma.store.d $fragment $k16|m16n16k8@70/80 f32|s32@63/72 ; m a*8 $stride ; @60/70 m16n16k8>f32
   $aligned
-wmma.store.d $fragment m8n8k32|m8n8k128 s32 ; m a*2 $stride ; @63/75 $aligned
+wmma.store.d $fragment m8n8k32|m8n8k128 s32|f32 ; m a:s32*2 $stride ; @63/75 $aligned
 wmma.store.d $fragment m8n8k4 f64 ; m a*2 $stride ; @70/80 $aligned
 $wmma = sync aligned@63? $layout $layout
 $halves = a:f16x2*8 a:f16x2*8
@@ -51,6 +51,7 @@ wmma.mma xor|and@71/80 popc $warp row col m8n8k128 s32 b1 b1 s32 ; d*2 a:b32*1 a
 $mma = $warp row col
 $fp8 = e4m3|e5m2
 $narrow = $fp8|e3m2|e2m3|e2m1
+$any_kind = kind::f16|kind::tf32|kind::i8|kind::f8f6f4|kind::mxf4|kind::mxf4nvf4|kind::mxf8f6f4
 $ab = a:b32*n a:b32*n%2
 mma $warp $layout $layout m8n8k4 f16 f16 f16 f16 ; d:f16x2*4 a:f16x2*2 a:f16x2*2 a:f16x2*4 ; @64/70
 mma $warp $layout $layout m8n8k4 f32 f16 f16 f16 ; d*8 a:f16x2*2 a:f16x2*2 a:f16x2*4 ; @64/70
@@ -64,9 +65,9 @@ mma $mma m16n8k16=2@87|m16n8k32=4 f32 $fp8 $fp8 f32 ; d*4 $ab a*4 ; @84/89
 mma $mma m16n8k16=2|m16n8k32=4 f16 $fp8 $fp8 f16 ; d:f16x2*2 $ab a:f16x2*2 ; @87/89
 mma $mma m16n8k32=4 kind::f8f6f4 f32 $narrow $narrow f32 ; d*4 $ab a*4 ; @87/sm_120
 mma $mma m16n8k32=4 kind::f8f6f4 f16 $narrow $narrow f16 ; d:f16x2*2 $ab a:f16x2*2 ; @87/sm_120
-mma $mma m16n8k32=4 kind::f8f6f4 f32 $fp8 $fp8 f32 ; d*4 $ab a*4 ; @86/blackwell
-mma $mma m16n8k32=4 kind::f8f6f4 f16 $fp8 $fp8 f16 ; d:f16x2*2 $ab a:f16x2*2 ; @86/blackwell
-$scales = r:b32 a:u16*2 r:b32 a:u16*2
+mma $mma m16n8k16=2|m16n8k32=4 $any_kind f32 $fp8 $fp8 f32 ; d*4 $ab a*4 ; @86/blackwell
+mma $mma m16n8k16=2|m16n8k32=4 $any_kind f16 $fp8 $fp8 f16 ; d:f16x2*2 $ab a:f16x2*2 ; @86/blackwell
+$scales = r:b32/~ a:u16*2 r:b32/~ a:u16*2
 $mxf4 = block_scale kind::mxf4 scale_vec::2X? f32 e2m1 e2m1 f32 ue8m0
 $nvf4 = block_scale kind::mxf4nvf4 scale_vec::2X|scale_vec::4X f32 e2m1 e2m1 f32 ue8m0|ue4m3
 $nvf4_rules = scale_vec::2X>ue8m0 ue8m0&scale_vec::4X^91
@@ -85,33 +86,33 @@ mma $mma m16n8k128=2|m16n8k256=4 s32 b1 b1 s32 xor|and@71 popc ; d*4 $ab a*4 ; @
 $sparse = sp|sp::ordered_metadata@85 $mma
 $ordered = sp::ordered_metadata $mma
 $sp = a:b32*n a:b32*n
-$meta = r:any i:u32=0-3
-$meta2 = r:any i:u32=0-1
-$meta1 = r:any i:u32=0
+$meta = r:any/~ i:u32=0-3
+$meta2 = r:any/~ i:u32=0-1
+$meta1 = r:any/~ i:u32=0
 $sp_halves = a:f16x2*n a:f16x2*n
 mma $sparse m16n8k16=2 f16 f16 f16 f16 ; d:f16x2*2 $sp_halves a:f16x2*2 $meta ; @71/80
 mma $sparse m16n8k32=4 f16 f16 f16 f16 ; d:f16x2*2 $sp_halves a:f16x2*2 $meta2 ; @71/80
-mma $sparse m16n8k16=2 f32 f16 f16 f32 ; d*4 $sp_halves a*4 $meta ; @71/80
-mma $sparse m16n8k32=4 f32 f16 f16 f32 ; d*4 $sp_halves a*4 $meta2 ; @71/80
-mma $sparse m16n8k16=2 f32 bf16 bf16 f32 ; d*4 $sp a*4 $meta ; @71/80
-mma $sparse m16n8k32=4 f32 bf16 bf16 f32 ; d*4 $sp a*4 $meta2 ; @71/80
-mma $sparse m16n8k8=2 f32 tf32 tf32 f32 ; d*4 $sp a*4 $meta ; @71/80
-mma $sparse m16n8k16=4 f32 tf32 tf32 f32 ; d*4 $sp a*4 $meta2 ; @71/80
-mma $sparse m16n8k64=4 f32 $fp8 $fp8 f32 ; d*4 $sp a*4 $meta1 ; @84/89
+mma $sparse m16n8k16=2 f32 f16 f16 f32 ; d:b32*4 $sp_halves a:b32*4 $meta ; @71/80
+mma $sparse m16n8k32=4 f32 f16 f16 f32 ; d:b32*4 $sp_halves a:b32*4 $meta2 ; @71/80
+mma $sparse m16n8k16=2 f32 bf16 bf16 f32 ; d:b32*4 $sp a:b32*4 $meta ; @71/80
+mma $sparse m16n8k32=4 f32 bf16 bf16 f32 ; d:b32*4 $sp a:b32*4 $meta2 ; @71/80
+mma $sparse m16n8k8=2 f32 tf32 tf32 f32 ; d:b32*4 $sp a:b32*4 $meta ; @71/80
+mma $sparse m16n8k16=4 f32 tf32 tf32 f32 ; d:b32*4 $sp a:b32*4 $meta2 ; @71/80
+mma $sparse m16n8k64=4 f32 $fp8 $fp8 f32 ; d:b32*4 $sp a:b32*4 $meta1 ; @84/89
 mma $ordered m16n8k64=4 f16 $fp8 $fp8 f16 ; d:f16x2*2 $sp a:f16x2*2 $meta1 ; @87/sm_120
-mma $ordered m16n8k64=4 kind::f8f6f4 f32 $narrow $narrow f32 ; d*4 $sp a*4 $meta1 ; @87/sm_120
+mma $ordered m16n8k64=4 kind::f8f6f4 f32 $narrow $narrow f32 ; d:b32*4 $sp a:b32*4 $meta1 ; @87/sm_120
 mma $ordered m16n8k64=4 kind::f8f6f4 f16 $narrow $narrow f16 ; d:f16x2*2 $sp a:f16x2*2 $meta1
   ; @87/sm_120
-mma $ordered m16n8k64=4 kind::f8f6f4 f32 $fp8 $fp8 f32 ; d*4 $sp a*4 $meta1 ; @86/blackwell
-mma $ordered m16n8k64=4 kind::f8f6f4 f16 $fp8 $fp8 f16 ; d:f16x2*2 $sp a:f16x2*2 $meta1
+mma $ordered m16n8k64=4 $any_kind f32 $fp8 $fp8 f32 ; d:b32*4 $sp a:b32*4 $meta1 ; @86/blackwell
+mma $ordered m16n8k64=4 $any_kind f16 $fp8 $fp8 f16 ; d:f16x2*2 $sp a:f16x2*2 $meta1
   ; @86/blackwell
-mma $ordered m16n8k128=4 $mxf4 ; d*4 $sp a*4 $meta1 $scales ; @87/sm_120a
-mma $ordered m16n8k128=4 $nvf4 ; d*4 $sp a*4 $meta1 $scales ; @87/sm_120a $nvf4_rules
-mma $ordered m16n8k64=4 $mxf8 ; d*4 $sp a*4 $meta1 $scales ; @87/sm_120
-mma $sparse m16n8k32=2 $bytes ; d*4 $sp a*4 $meta2 ; @71/80
-mma $sparse m16n8k64=4 $bytes ; d*4 $sp a*4 $meta1 ; @71/80
-mma $sparse m16n8k64=2 $nibbles ; d*4 $sp a*4 $meta2 ; @71/80
-mma $sparse m16n8k128=4 $nibbles ; d*4 $sp a*4 $meta1 ; @71/80
+mma $ordered m16n8k128=4 $mxf4 ; d:b32*4 $sp a:b32*4 $meta1 $scales ; @87/sm_120a
+mma $ordered m16n8k128=4 $nvf4 ; d:b32*4 $sp a:b32*4 $meta1 $scales ; @87/sm_120a $nvf4_rules
+mma $ordered m16n8k64=4 $mxf8 ; d:b32*4 $sp a:b32*4 $meta1 $scales ; @87/sm_120
+mma $sparse m16n8k32=2 $bytes ; d*4 a:b32*n/~ a:b32*n a*4 $meta2 ; @71/80
+mma $sparse m16n8k64=4 $bytes ; d*4 a:b32*n/~ a:b32*n a*4 $meta1 ; @71/80
+mma $sparse m16n8k64=2 $nibbles ; d:b32*4 $sp a:b32*4 $meta2 ; @71/80
+mma $sparse m16n8k128=4 $nibbles ; d:b32*4 $sp a:b32*4 $meta1 ; @71/80
 
 $matrices = x1=1|x2=2|x4=4
 $packed = b8x16 b6x16_p32|b4x16_p64
@@ -121,13 +122,13 @@ ldmatrix $warp m16n16=2 x1=1|x2=2 trans $shared? $packed ; d:b32*n m ; @86/black
 ldmatrix $warp m8n16 $matrices $shared? $packed ; d:b32*n m ; @86/blackwell
 stmatrix $warp m8n8 $matrices trans? $shared? b16 ; m a:b32*n ; @78/90
 stmatrix $warp m16n8 $matrices trans $shared? b8 ; m a:b32*n ; @86/blackwell
-movmatrix $warp m8n8 trans b16 ; d:b32 r:b32 ; @78/75
+movmatrix $warp m8n8 trans b16 ; d:b32/~ r:b32/~ ; @78/75
 
 # `m64n{8}k16` stands for the shapes whose n is a multiple of 8 up to 256, each with the factor n.
 $group_of_warps = sync aligned?
 wgmma.fence|wgmma.commit_group $group_of_warps ; ; @80/sm_90a
 wgmma.wait_group $group_of_warps ; i:u32 ; @80/sm_90a
-$sp_meta = r:any@sp i:u32=0-1@sp
+$sp_meta = r:any/~@sp i:u32=0-1@sp
 $signs = a:pred/! i:s32=-1,1 i:s32=-1,1
 $flag = i:u32=0-1
 $wgmma = wgmma.mma_async sp@82? $group_of_warps
@@ -142,7 +143,7 @@ $by8 = m64n{8}k8|m64n{8}k16
 $for8 = @80/sm_90a sp>m64n{8}k16 m64n{8}k16>sp
 $wgmma $by8 f32 tf32 tf32 ; d*n%2 a:b64 a:b64 $sp_meta $signs ; $for8
 $wgmma $by8 f32 tf32 tf32 ; d*n%2 a:b32*4 a:b64 $sp_meta $signs ; $for8
-$sp_meta = r:any@sp i:u32=0@sp
+$sp_meta = r:any/~@sp i:u32=0@sp
 $by32 = m64n{8}k32|m64n{8}k64
 $for32 = @80/sm_90a sp>m64n{8}k64 m64n{8}k64>sp
 $wgmma $by32 f16 $fp8 $fp8 ; d:f16x2*n%4 a:b64 a:b64 $sp_meta $signs ; $for32
@@ -165,8 +166,8 @@ $lanes = sync aligned? 16x64b|32x32b|16x32bx2|16x128b=2|16x256b=4 x1=1|$repeats
 $lane_rules = @86/tensor x128!16x128b|16x256b x64!16x256b
 tcgen05.ld $lanes pack::16b? b32 ; d*n m:b32 i:u32@16x32bx2 ; $lane_rules
 tcgen05.st $lanes unpack::16b? b32 ; m:b32 i:u32@16x32bx2 a*n ; $lane_rules
-tcgen05.ld.red $warp 32x32b|16x32bx2 $repeats min|max abs? NaN? f32|u32|s32
-  ; d*n d:b32 m:b32 i:u32@16x32bx2 ; @88/reducing abs|NaN>f32
+tcgen05.ld.red sync aligned? 32x32b|16x32bx2 $repeats min|max abs? NaN? f32|u32|s32
+  ; d:b32*n d:b32/~ m:b32 i:u32@16x32bx2 ; @88/reducing abs|NaN>f32
 tcgen05.wait::ld|tcgen05.wait::st $warp ; ; @86/tensor
 $copied = $group 128x256b|4x256b|128x128b|64x128b|32x128b warpx2::02_13|warpx2::01_23|warpx4?
 $copy_rules = @86/tensor 64x128b>warpx2::02_13|warpx2::01_23 warpx2::02_13|warpx2::01_23>64x128b
@@ -181,11 +182,11 @@ $collect = collector::a::fill|collector::a::use|collector::a::lastuse|collector:
 $dense = sp? cta_group::1=4|cta_group::2=8 $kind $collect
 $described = a:b64 m:b32@sp a:u32
 $shifted = ashift!collector::a::fill|collector::a::use
-$scaling = @86/sm_100 kind::f8f6f4>
-tcgen05.mma $dense ; m:b32 a:b64 $described a:b32*n/? a:pred/! ; @86/tensor
-tcgen05.mma $dense ashift? ; m:b32 m:b32 $described a:b32*n/? a:pred/! ; @86/tensor $shifted
-tcgen05.mma $dense ; m:b32 a:b64 $described a:b32*n/? a:pred/! i:u32=0-15 ; $scaling
-tcgen05.mma $dense ashift? ; m:b32 m:b32 $described a:b32*n/? a:pred/! i:u32=0-15
+$scaling = @86/tensor kind::f16|kind::tf32^86/sm_100 kind::f8f6f4>
+tcgen05.mma $dense ; m:b32 a:b64 $described a:b32*n/?~ a:pred/! ; @86/tensor
+tcgen05.mma $dense ashift? ; m:b32 m:b32 $described a:b32*n/?~ a:pred/! ; @86/tensor $shifted
+tcgen05.mma $dense ; m:b32 a:b64 $described a:b32*n/?~ a:pred/! i:u32=0-15 ; $scaling
+tcgen05.mma $dense ashift? ; m:b32 m:b32 $described a:b32*n/?~ a:pred/! i:u32=0-15
   ; $scaling $shifted
 $block = sp? $group kind::mxf8f6f4|kind::mxf4|kind::mxf4nvf4@87 block_scale
   scale_vec::1X|scale_vec::2X|scale_vec::4X|block16@88|block32@88? $collect

@@ -39,10 +39,12 @@ st relaxed|release $scope global|$all_shared? $l1? $l2? $hint? $vector? $stored
   ; m a*n/+ $policy ; @60/70 $vectors $hinted b128&sys^84
 st mmio relaxed sys global? $stored ; m a/+ ; @82/70 b128^84
 $complete = mbarrier::complete_tx::bytes
-st.async weak|cluster@87? shared::cluster? $complete v2=2|v4=4? b32|b64|$long|f32|f64 ; m a*n m/?
-  ; @81/90 v4!$wide
+st.async weak|cluster@87? $all_shared? $complete v2=2|v4=4? b32|b64|$long|f32|f64
+  ; m a*n/~ m/? ; @81/90 v4!$wide
+st.async weak? global|$all_shared? v2=2|v4=4? b32|b64|$long|f32|f64 ; m a*n/~ m ; @81/90 v4!$wide
+st.async weak|cluster? global|$all_shared? $complete? v2|v4 b32|b64|$long|f32|f64 ; m a m ; @81/90
 st.async mmio? release gpu|sys global? b8|$bits|$any_int|f32|f64 ; m a ; @87/100
-st.async weak? gpu@87|sys@87? global@87? b8|$bits|$any_int|f32|f64 ; m a ; @81/90
+st.async weak? gpu|sys? global@87|$all_shared? b8|$bits|$any_int|f32|f64 ; m a ; @81/90
 st.bulk weak? shared::cta? ; m a:u64 i:u64=0 ; @86/100
 st.bulk weak? shared::cta? ; m a:u32 i:u64=0 ; @90/100
 
@@ -56,7 +58,7 @@ $priority = L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged
 $second = L2::evict_first|L2::evict_unchanged
 createpolicy.range global? $priority $second? b64 ; d m a:u32 a:u32 ; @74/80
 createpolicy.fractional $priority $second? b64 ; d a:f32/? ; @74/80
-createpolicy.cvt L2 b64 ; d a ; @74/80
+createpolicy.cvt L2 b64 ; a a ; @74/80
 $window = const@31|global|local|$all_shared|param@77/70|param::entry@83/70
 isspacep $window ; d:pred a:u64 ; @20/20
 isspacep $window ; d:pred a:u32 ; @20/20
@@ -89,17 +91,18 @@ atom $atom $target exch b32|b64|b128@83/90 ; d/_ m a $policy ; $global_hint b128
 atom $atom global|$all_shared? cas b16@63/70|b32|b64|b128@83/90 ; d/_ m a a ; b128&sys^84
 atom $atom add global? $hint? v2=2|v4=4 f32 ; d*n/_ m a*n $policy ; @81/90
 atom $atom $small_vector ; d*n/_ m a*n $policy ; @81/90 v8!f16x2|bf16x2
-red $red $target $logic ; m a $policy ; $global_hint
-red $red $target $sum ; m a $policy ; $global_hint
-red $red $target $extreme ; m a $policy ; $global_hint
-red $red $target inc|dec u32 ; m a $policy ; $global_hint
-red $red $target $small_sum ; m a $policy ; $global_hint
-red $red add global? $hint? v2=2|v4=4 f32 ; m a*n $policy ; @81/90
-red $red $small_vector ; m a*n $policy ; @81/90 v8!f16x2|bf16x2
+red $red $target $logic ; m/_ a $policy ; $global_hint
+red $red $target $sum ; m/_ a $policy ; $global_hint
+red $red $target $extreme ; m/_ a $policy ; $global_hint
+red $red $target inc|dec u32 ; m/_ a $policy ; $global_hint
+red $red $target $small_sum ; m/_ a $policy ; $global_hint
+red $red add global? $hint? v2=2|v4=4 f32 ; m/_ a*n $policy ; @81/90
+red $red $small_vector ; m/_ a*n $policy ; @81/90 v8!f16x2|bf16x2
 $integer_rules = and|or|xor>b32|b64 b32|b64>and|or|xor inc|dec>u32 add!s64
 red.async relaxed cluster shared::cluster? $complete inc|dec|min|max|add|and|or|xor
   b32|u32|s32|u64|s64 ; m a m/? ; @81/90 and|or|xor>b32 b32>and|or|xor inc|dec>u32 u64|s64>add
 red.async mmio? release gpu|sys global? add $long ; m a ; @87/100
+red.async relaxed gpu|sys global? add $long ; m a ; @81/90
 
 $multi_integer = min|max|add|and|or|xor b32|b64|$long
 $fp8s = e4m3@86/multimem|e5m2@86/multimem|e4m3x2@86/multimem|e5m2x2@86/multimem|
@@ -111,10 +114,11 @@ $scoped = relaxed|acquire|release>$scope $scope>relaxed|acquire|release
 multimem.ld_reduce weak|relaxed|acquire? $scope? global? $multi_integer ; d m
   ; @81/90 $integer_rules $scoped
 multimem.ld_reduce weak|relaxed|acquire? $scope? global? min|max|add
-  acc::f32@82|acc::f16@86/multimem? $multi_real|$fp8s ; d*n m
+  acc::f32@82|acc::f16@86/multimem? $multi_real|$fp8s ; d*n/~ m
   ; $multi_rules $scoped f32|f64>add acc::f32>$half|$brain acc::f16>$fp8s acc::f16|acc::f32>add
 multimem.st weak|relaxed|release? $scope? global? b32|b64|$long ; m a ; @81/90 $scoped
-multimem.st weak|relaxed|release? $scope? global? $multi_real|$fp8s ; m a*n ; $multi_rules $scoped
+multimem.st weak|relaxed|release? $scope? global? $multi_real|$fp8s ; m a*n/~
+  ; $multi_rules $scoped
 multimem.red relaxed|release? $scope? global? $multi_integer ; m a
   ; @81/90 $integer_rules $scoped
 multimem.red relaxed|release? $scope? global? add|min|max $multi_real ; m a*n
@@ -133,14 +137,14 @@ cp.async.bulk.wait_group read? ; i:u32 ; @80/90
 $cast = multicast::cluster
 $mask = a:b16@multicast::cluster
 cp.async.bulk shared::cluster|shared::cta@86 global $complete $cast? $hint? $scope?
-  ; m m a:u32 m $mask $policy ; @80/90 $cast>shared::cluster
-cp.async.bulk shared::cluster shared::cta $complete ; m m a:u32 m ; @80/90
-cp.async.bulk global shared::cta bulk_group $hint? cp_mask@86/100? ; m m a:u32 $policy a:b16@cp_mask
-  ; @80/90
+  ; m m a:u32 m/b $mask $policy ; @80/90 $cast>shared::cluster
+cp.async.bulk shared::cluster shared::cta $complete $scope? ; m m a:u32 m/b ; @80/90
+cp.async.bulk global shared::cta bulk_group $hint? cp_mask@86/100? $scope?
+  ; m m a:u32 $policy a:b16@cp_mask ; @80/90
 cp.async.bulk.prefetch L2 global $hint? ; m a:u32 $policy ; @80/90
 $reduction = and|or|xor|add|inc|dec|min|max
-cp.reduce.async.bulk shared::cluster shared::cta $complete $reduction b32|u32|s32|u64 ; m m a:u32 m
-  ; @80/90 $integer_rules u64>add
+cp.reduce.async.bulk shared::cluster shared::cta $complete $reduction b32|u32|s32|u64
+  ; m m a:u32 m/b ; @80/90 $integer_rules u64>add
 cp.reduce.async.bulk global shared::cta bulk_group $hint? $reduction noftz?
   f16|bf16|b32|b64|$long|f32|f64 ; m m a:u32 $policy
   ; @80/90 $integer_rules f32|f64>add noftz>f16|bf16 noftz>add add&f16|bf16>noftz
@@ -155,7 +159,7 @@ cp.async.bulk.tensor $rank tile? $tensor_load ; m/b T:s32*g m/b $mask $policy ; 
 cp.async.bulk.tensor 2d tile::gather4@86/100 $tensor_load ; m/b T:s32*5 m/b $mask $policy
   ; $tensor_rules shared::cluster^86/tensor
 cp.async.bulk.tensor $im2col $tensor_load ; m/b T:s32*g m/b a:u16*n $mask $policy ; $tensor_rules
-cp.async.bulk.tensor $im2col_wide $tensor_load ; m/b T:s32*g m/b a:u16*2 $mask $policy
+cp.async.bulk.tensor $im2col_wide $tensor_load ; m/b T:s32*g m/b a:u16*2 a:b16/+@$cast $policy
   ; $tensor_rules shared::cluster^86/tensor
 cp.async.bulk.tensor $rank tile|im2col_no_offs? global shared::cta bulk_group $hint?
   ; T:s32*g m/b $policy ; @80/90 im2col_no_offs!1d|2d

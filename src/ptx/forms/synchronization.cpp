@@ -3,21 +3,21 @@
 
 const std::string_view tessel::ptx::table::synchronization = R"(
 bra uni? ; l
-brx.idx uni? ; r:u32 k ; @60/30
+brx.idx uni? ; a:u32 k ; @60/30
 ret uni? ;
 exit|trap ;
 brkpt ; ; @10/11
 nanosleep u32 ; a ; @62/70
 pmevent ; i:u32=0-15
 pmevent mask ; i:u32=0-65535 ; @30/20
-setmaxnreg.inc|setmaxnreg.dec sync aligned u32 ; i=24-256 ; @80/specific
+setmaxnreg.inc|setmaxnreg.dec sync aligned u32|s32 ; i=24-256 ; @80/specific
 griddepcontrol launch_dependents|wait ; ; @78/90
 
 $barrier = a:u32=0-15
-bar cta@78? sync ; $barrier a:u32/?
-bar cta@78? arrive ; $barrier a:u32 ; @20/20
-bar cta@78? red popc u32 ; d $barrier a:u32/? a:pred/! ; @20/20
-bar cta@78? red and|or pred ; d $barrier a:u32/? a:pred/! ; @20/20
+bar cta@78? sync all|any? ; $barrier a:u32/?
+bar cta@78? arrive all|any? ; $barrier a:u32 ; @20/20
+bar cta@78? red popc all|any? u32 ; d $barrier a:u32/? a:pred/! ; @20/20
+bar cta@78? red and|or all|any? pred ; d $barrier a:u32/? a:pred/! ; @20/20
 barrier cta@78? sync aligned? ; $barrier a:u32/? ; @60/30
 barrier cta@78? arrive aligned? ; $barrier a:u32 ; @60/30
 barrier cta@78? red popc aligned? u32 ; d $barrier a:u32/? a:pred/! ; @60/30
@@ -33,13 +33,15 @@ $restricted = sync_restrict::shared::cta@86|sync_restrict::shared::cluster@86?
 fence mbarrier_init release cluster $restricted ; ; @80/90
 fence acquire sync_restrict::shared::cluster cluster ; ; @86/90
 fence release sync_restrict::shared::cta cluster ; ; @86/90
-fence.proxy alias ; ; @75/70
+fence.proxy alias $restricted ; ; @75/70
 $cluster_space = shared::cta|shared::cluster?
 fence.proxy async global|$cluster_space $restricted ; ; @80/90
-fence.proxy tensormap::generic release $scope $cluster_space $restricted ; ; @83/90
-fence.proxy tensormap::generic acquire $scope $cluster_space ; m:any i:u32=128 ; @83/90
-fence.proxy async::generic acquire sync_restrict::shared::cluster cluster $cluster_space ; ; @86/90
-fence.proxy async::generic release sync_restrict::shared::cta cluster $cluster_space ; ; @86/90
+fence.proxy tensormap::generic release $scope global|$cluster_space $restricted ; ; @83/90
+fence.proxy tensormap::generic acquire $scope global|$cluster_space ; m:any i:u32=128 ; @83/90
+fence.proxy async::generic acquire sync_restrict::shared::cluster cluster global|$cluster_space
+  ; ; @86/90
+fence.proxy async::generic release sync_restrict::shared::cta cluster global|$cluster_space
+  ; ; @86/90
 
 shfl up|down|bfly|idx b32 ; d/| a a a ; @30/30 @-64/70
 shfl sync up|down|bfly|idx b32 ; d/| a a a a:u32 ; @60/30
@@ -64,11 +66,11 @@ mbarrier.init $shared? b64 ; m a:u32 ; @70/80
 mbarrier.inval $shared? b64 ; m ; @70/80
 mbarrier.expect_tx|mbarrier.complete_tx relaxed? $near $all_shared? b64 ; m a:u32 ; @80/90 $paired
 $arrive $release $shared? b64 ; d/_ m ; @70/80 $paired
-$arrive $release $shared? b64 ; d/_ m a:u32 ; @78/90 $paired
-$arrive expect_tx $release $shared? b64 ; d/_ m a:u32 ; @80/90 $paired
+$arrive $release $shared? b64 ; d/_ m a:u32/~ ; @78/90 $paired
+$arrive expect_tx $release $shared? b64 ; d/_ m a:u32/~ ; @80/90 $paired
 $arrive $release shared::cluster b64 ; _ m a:u32/? ; @80/90 $paired
 $arrive expect_tx $release shared::cluster b64 ; _ m a:u32 ; @80/90 $paired
-$arrive noComplete release@80? cta@80? $shared? b64 ; d/_ m a:u32 ; @70/80 $paired
+$arrive noComplete release@80? cta@80? $shared? b64 ; d/_ m a:u32/~ ; @70/80 $paired
 mbarrier.test_wait $acquire ; d:pred m a ; @70/80 $paired
 mbarrier.test_wait parity $acquire ; d:pred m a:u32=0-1 ; @71/80 $paired
 mbarrier.try_wait $acquire ; d:pred m a a:u32/? ; @78/90 $paired

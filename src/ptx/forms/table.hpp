@@ -18,7 +18,8 @@
 //   values    those that a constant may have: 4,8,16 or 0-15
 //   flags     ? optional, _ may be a sink, | may have `|p` and & must, ! and - may be negated,
 //             . may have a video selector, + may be a wider register, s may be a special
-//             register, b may be an address with no brackets
+//             register, b may be an address with no brackets, ~ may also be a predicate, a
+//             constant or any vector, which NVIDIA's assembler overlooks there
 //   modifier  the operand is there exactly when one of these modifiers is
 //
 // A rule is one of
@@ -46,7 +47,8 @@ inline constexpr std::string_view ignored =
     "b4x16_p64|b6x16_p32|b8x16|box_dim|element_stride|elemtype|fill_mode|global_address|"
     "global_dim|global_stride|interleave_layout|rank|swizzle_atomicity|swizzle_mode|finite|"
     "infinite|normal|notanumber|number|subnormal|acc::f16|acc::f32|pred|texref|samplerref|surfref";
-inline constexpr std::string_view ignored_by_mma = "tf32|bf16|u4|s4|u2|s2|b1|and|or|xor|v2|v4";
+inline constexpr std::string_view ignored_by_matrices =
+    "tf32|bf16|bf16x2|u4|s4|u2|s2|b1|and|or|xor|v2|v4|v8|row|col";
 inline constexpr std::string_view repeatable = "approx|cc|NaN|relu|sat|satfinite|shiftamt|sync|uni";
 
 }  // namespace tessel::ptx::table
