@@ -16,6 +16,7 @@ using namespace tessel;
 
 constexpr unsigned size = 256;
 constexpr unsigned tile = 16;
+constexpr int rounds = 7;
 
 /// The usual kernel, as a compiler writes it: a thread for each element, and an unrolled inner
 /// loop.
@@ -86,15 +87,19 @@ Row measure_emulation(bool check) {
   ptx::Emulator emulator(ptx::load(kernel_text()));
   const ptx::Launch launch{
       .grid = {size / tile, size / tile}, .block = {tile, tile}, .check = check, .cores = 1};
-  const std::vector<Job> jobs = {{[&] { emulator.run("product", launch, {a, b, emulated}); }},
-                                 {[&] { scalar_product(a.data(), b.data(), plain.data()); }}};
-  for (const Job& job : jobs) job.launch();
+  std::vector<double> own;
+  std::vector<double> peer;
+  // The two take turns. The peer is so much shorter that it runs several times in each.
+  for (int round = 0; round < rounds; ++round) {
+    own.push_back(seconds_of([&] { emulator.run("product", launch, {a, b, emulated}); }));
+    for (int i = 0; i < rounds; ++i)
+      peer.push_back(seconds_of([&] { scalar_product(a.data(), b.data(), plain.data()); }));
+  }
   if (emulated != plain) throw std::runtime_error("the emulator's product is wrong");
-  const std::vector<double> seconds = time_interleaved(jobs);
   return {.name = check ? "emulate-checked" : "emulate",
-          .seconds = seconds[0],
-          .peers = {{"scalar C++", seconds[1]}},
-          .details = {{"time_ratio", seconds[0] / seconds[1]}}};
+          .seconds = median(own),
+          .peers = {{"scalar C++", median(peer)}},
+          .details = {{"time_ratio", median(own) / median(peer)}}};
 }
 
 }  // namespace

@@ -113,7 +113,8 @@ class PtxTest(ProgramCase):
     @needs_ptxas
     def test_the_table_agrees_with_ptxas(self):
         tool = ROOT / "tools/ptx_agreement"
-        self.command(sys.executable, "-B", tool, "--tessel", BUILD / "bin/tessel", "--count", 1000)
+        sizes = ["--count", 1000, "--modules", 200]
+        self.command(sys.executable, "-B", tool, "--tessel", BUILD / "bin/tessel", *sizes)
 
 
 def loaded_sections(elf):

@@ -38,6 +38,10 @@ TEST(PtxCheck, AcceptsValidInstructions) {
            "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0, r1}, {r0, r1}, {r2}, {r0, r1};",
            "tex.2d.v4.f32.f32 {f, f, f, f}|p, [d, {f, f}];",
            "vmad.s32.s32.u32.sat r0, -r1.h0, r2.b3, r3;",
+           "mov.b64 d, 18446744073709551616; mov.b32 {h, h}, %tid.x; add.bf16x2 {r0}, r1, r2;",
+           "movmatrix.sync.aligned.m8n8.trans.b16 r0, p; tex.1d.v4.f32.f32 {f, f, f, f}, [d, {f, "
+           "f}];",
+           ".reg .b32 s<2>; mov.b32 s1, r1; { .reg .f32 s1; mov.f32 s1, f; } add.s32 s1, s1, 1;",
            ".reg .b32 many<4000000000>; mov.b32 many3999999999, 0;",
        }) {
     EXPECT_EQ(in_kernel(body), "") << body;
@@ -64,6 +68,9 @@ TEST(PtxCheck, SaysWhatIsWrongWithAnInstruction) {
            {"again: again:", "'again' is already declared"},
            {".reg .b32 r2;", "'r2' is already declared"},
            {"call (r0), callee, ();", "the number of arguments is 0, where the function has 1"},
+           {".param .align 8 .b8 a[8]; call (r0), callee, (a);", "'a' is an array"},
+           {"movmatrix.sync.aligned.m8n8.trans.b16 r0, d;", "where .b32 is needed"},
+           {"add.s32 r0, r1, 1; { .reg .f32 r1; add.s32 r0, r1, 1; }", "'r1' is a .f32 register"},
            {"call d, ();", "must end with a prototype"},
            {"shfl.up.b32 r0, r0, 1, 0;", "was removed in PTX 6.4 for sm_70 and later"},
        }) {
@@ -102,11 +109,31 @@ TEST(PtxCheck, SaysWhatIsWrongWithADeclaration) {
            {".func f(); .func f(.reg .b32 a) {}", "differs from its earlier declaration"},
            {".func f() .maxntid 1 {}", "is not for a .func"},
            {".entry k(.reg .b32 a) {}", "must be in .param"},
+           {".func f() {} .func f();", "already defined"},
+           {".extern .func f(); .func f() {}", "differs from its earlier declaration"},
+           {".extern .global .u32 a[2]; .visible .global .u32 a[3];", "already declared"},
+           {".global .u32 a; .global .b64 b = a;", "an address needs a .u32 or a .u64"},
+           {".global .v2 .u32 a = {1};", "too few values"},
+           {".func f(.param .b8 a[], .param .b8 b) {}", "only the last parameter"},
+           {".entry k(.param .v2 .b32 a) {}", "a vector cannot be in .param"},
+           {".entry k() .maxntid 0 {}", "cannot be 0"},
            {"ret;", "must stand in a function"},
        }) {
     EXPECT_THAT(errors_of(std::string(".version 9.0 .target sm_90 ") + text), HasSubstr(message))
         << text;
   }
+}
+
+TEST(PtxCheck, CountsAllOfALongInitialiser) {
+  std::string values = "0";
+  for (int i = 1; i < 500; ++i) values += i == 400 ? ", 1.5" : ", -7";
+  const auto errors_with = [&](const std::string& variable) {
+    return errors_of(".version 9.0 .target sm_90 .global " + variable + " = {" + values + "};");
+  };
+  EXPECT_EQ(errors_with(".b32 a[500]"), "");
+  EXPECT_THAT(errors_with(".b32 a[499]"), HasSubstr("500 values for 499"));
+  EXPECT_THAT(errors_with(".s32 a[]"), HasSubstr("expected a .s32 constant"));
+  EXPECT_THAT(errors_with(".f32 a[]"), HasSubstr("expected a .f32 constant"));
 }
 
 TEST(PtxCheck, ReportsSeveralErrors) {

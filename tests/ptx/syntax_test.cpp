@@ -149,6 +149,7 @@ TEST(PtxSyntax, NamesTheCauseOfBadInput) {
   EXPECT_THAT(errors_of("ret; /* a"), HasSubstr("1:6: error: this comment has no end"));
   EXPECT_THAT(errors_of(".pragma \"a\nret;"), HasSubstr("1:9: error: this string has no end"));
   EXPECT_THAT(errors_of(".entry k() {\nret;\n"), HasSubstr("1:12: error: the text ends before"));
+  EXPECT_THAT(errors_of("mov.b64 a, 92233720368547758080;"), HasSubstr("does not fit 64 bits"));
   EXPECT_EQ(parse(repeated("a b c;\n", 1000)).errors.size(), max_errors);
 }
 
@@ -200,6 +201,7 @@ TEST(PtxConstants, FollowTheRulesOfTheIsa) {
     EXPECT_EQ(static_cast<std::int64_t>(std::get<Integer>(*evaluate(operand(text))).bits), value)
         << text;
   }
+  EXPECT_EQ(std::get<Integer>(*evaluate(operand("18446744073709551619"))).bits, 3);
   EXPECT_EQ(std::bit_cast<double>(std::get<Float>(*evaluate(operand("-.5e1/2."))).bits), -2.5);
   for (const char* text : {"1/0", "1 % 0", "a+1", "1+1.0"})
     EXPECT_FALSE(evaluate(operand(text))) << text;

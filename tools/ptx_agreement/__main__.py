@@ -1,4 +1,4 @@
-"""Compares `tessel ptx check` with ptxas over generated instructions.
+"""Compares `tessel ptx check` with ptxas over generated instructions, declarations and calls.
 
 Fails if Tessel refuses one that ptxas accepts, or less than 95% of those that ptxas refuses.
 """
@@ -12,6 +12,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from declarations import HEADER, Modules
 from forms import REGISTER_TYPES, Case, Generator
 
 # Tessel stops at 100 errors.
@@ -87,6 +88,14 @@ class Judges:
         return ours, theirs
 
 
+def module_refusal(command: list[str], module: str) -> str | None:
+    with tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
+        file.write(f"{HEADER}{module}\n")
+        file.flush()
+        result = subprocess.run([*command, file.name], capture_output=True, check=False)
+    return result.stderr.decode(errors="replace").split("\n")[0] if result.returncode else None
+
+
 def batches(cases: list[Case]) -> list[list[Case]]:
     groups: dict[tuple[int, str], list[Case]] = defaultdict(list)
     for case in cases:
@@ -94,33 +103,57 @@ def batches(cases: list[Case]) -> list[list[Case]]:
     return [group[i : i + BATCH] for group in groups.values() for i in range(0, len(group), BATCH)]
 
 
+def agree(what: str, count: int, ours: dict[str, str], theirs: dict[str, str], lists: bool) -> bool:
+    """Prints how the refusals of the two programs compare."""
+    wrongly_refused = {case: why for case, why in ours.items() if case not in theirs}
+    missed = {case: why for case, why in theirs.items() if case not in ours}
+    for label, found in (("refused", wrongly_refused), ("missed", missed)) if lists else ():
+        for case, why in sorted(found.items()):
+            print(label, case.replace("\n", " "), why, sep="\t")
+    share = 1 - len(missed) / max(len(theirs), 1)
+    accepted = count - len(theirs)
+    print(f"ptxas accepts {accepted} {what}, of which Tessel refuses {len(wrongly_refused)}")
+    print(f"ptxas refuses {len(theirs)} {what}, of which Tessel refuses {share:.2%}")
+    return not wrongly_refused and share >= REQUIRED_SHARE
+
+
+def agree_on_instructions(judges: Judges, cases: list[Case], lists: bool) -> bool:
+    refused: tuple[dict[str, str], dict[str, str]] = {}, {}
+    with ThreadPoolExecutor() as pool:
+        for verdicts in pool.map(judges.both, batches(cases)):
+            for found, more in zip(refused, verdicts):
+                for case, why in more.items():
+                    found[f"{case.text()}\t{case.mutation}\t{case.version}\t{case.target}"] = why
+    return agree("instructions", len(cases), *refused, lists)
+
+
+def agree_on_modules(judges: Judges, modules: list[str], lists: bool) -> bool:
+    def refused_by(*command: str) -> dict[str, str]:
+        with ThreadPoolExecutor() as pool:
+            reasons = pool.map(lambda module: module_refusal(list(command), module), modules)
+        return {module: why for module, why in zip(modules, reasons) if why is not None}
+
+    ours = refused_by(judges.tessel_path, "ptx", "check")
+    theirs = refused_by(judges.ptxas_path, "-arch=compute_90", "-o", "/dev/null")
+    return agree("modules", len(modules), ours, theirs, lists)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tessel", default="build/bin/tessel")
     parser.add_argument("--ptxas", default="ptxas")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=20000)
+    parser.add_argument("--count", type=int, default=20000, help="of instructions")
+    parser.add_argument("--modules", type=int, default=2000, help="of declarations and calls")
     parser.add_argument("--list", action="store_true", help="print each disagreement")
     options = parser.parse_args()
 
-    cases = Generator(options.seed).cases(options.count)
-    ours: dict[Case, str] = {}
-    theirs: dict[Case, str] = {}
-    with ThreadPoolExecutor() as pool:
-        for first, second in pool.map(Judges(options.tessel, options.ptxas).both, batches(cases)):
-            ours |= first
-            theirs |= second
-    wrongly_refused = {case: why for case, why in ours.items() if case not in theirs}
-    missed = {case: why for case, why in theirs.items() if case not in ours}
-    if options.list:
-        for label, found in (("refused", wrongly_refused), ("missed", missed)):
-            for case, why in sorted(found.items(), key=lambda item: item[0].text()):
-                print(label, case.mutation, case.version, case.target, case.text(), why, sep="\t")
-    share = 1 - len(missed) / len(theirs)
-    accepted = len(cases) - len(theirs)
-    print(f"ptxas accepts {accepted}, of which Tessel refuses {len(wrongly_refused)}")
-    print(f"ptxas refuses {len(theirs)}, of which Tessel refuses {share:.2%}")
-    return 0 if not wrongly_refused and share >= REQUIRED_SHARE else 1
+    judges = Judges(options.tessel, options.ptxas)
+    results = [
+        agree_on_instructions(judges, Generator(options.seed).cases(options.count), options.list),
+        agree_on_modules(judges, Modules(options.seed).modules(options.modules), options.list),
+    ]
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ DIRECTIVES = (
 FORMALS = (
     ".reg .b32 {};.reg .u64 {};.reg .f32 {};.reg .pred {};.reg .b16 {};.reg .v2 .b32 {};"
     ".param .b32 {};.param .u64 {};.param .f32 {};.param .b8 {};.param .b32 {}[2];"
-    ".param .align 8 .b8 {}[8];.param .align 4 .b8 {}[4];.param .b8 {}[]"
+    ".param .align 8 .b8 {}[8];.param .align 4 .b8 {}[4];.param .b8 {}[];"
+    ".param .u32 {};.param .align 8 .b32 {};.param .align 8 .b8 {}[];.param .align 16 .b8 {}[8]"
 ).split(";")
 ARGUMENTS = "1 1.5 _ %tid.x in_global known nowhere".split()
 

@@ -10,28 +10,55 @@ namespace {
 using Expressions = std::span<const Expression>;
 
 bool is_unsized(const Declaration& formal) {
-  return !formal.variables.empty() && !formal.variables[0].dimensions.empty() &&
-         !formal.variables[0].dimensions[0];
+  return !formal.variables.empty() && ptx::is_unsized(formal.variables[0]);
 }
 
+Fault match_parameter(const Expression& given, const Symbol& symbol, const Declaration& formal) {
+  const auto fault = [&](std::string_view what) {
+    return Diagnostic{given.span, fmt::format("'{}' {}", symbol.variable->name.view(), what)};
+  };
+  const std::uint64_t bytes = bytes_of(*symbol.declaration, *symbol.variable);
+  const std::uint64_t wanted = bytes_of(formal, formal.variables[0]);
+  if (bytes != wanted && !is_unsized(formal))
+    return fault(fmt::format("has {} bytes, where the function has {}", bytes, wanted));
+  const bool is_array = !symbol.variable->dimensions.empty();
+  if (is_array == formal.variables[0].dimensions.empty()) {
+    return fault(is_array ? "is an array, where the function has one value"
+                          : "is one value, where the function has an array");
+  }
+  if (is_array && alignment_of(*symbol.declaration) != alignment_of(formal)) {
+    return fault(fmt::format("is aligned to {}, where the function has {}",
+                             alignment_of(*symbol.declaration), alignment_of(formal)));
+  }
+  return {};
+}
+
+/// NVIDIA's assembler takes a constant even for a result, and any bits for a vector of their size.
 Fault match_argument(const Context& context, const Expression& given, const Declaration& formal,
                      char kind) {
   if (formal.variables.empty()) return {};
   const auto* name = given.as<Identifier>();
   if (name != nullptr && name->name == "_" && kind == 'd') return {};
   const Symbol* symbol = name != nullptr ? context.symbols.find(name->name) : nullptr;
-  const std::uint64_t wanted = bytes_of(formal, formal.variables[0]);
-  if (symbol != nullptr && symbol->variable != nullptr &&
-      symbol->declaration->space == Space::param) {
-    const std::uint64_t bytes = bytes_of(*symbol->declaration, *symbol->variable);
-    if (bytes == wanted || is_unsized(formal)) return {};
-    return Diagnostic{given.span, fmt::format("'{}' has {} bytes, where the function has {}",
-                                              name->name.view(), bytes, wanted)};
+  const Declaration* declared = symbol != nullptr ? symbol->declaration : nullptr;
+  if (declared != nullptr && declared->space == Space::param)
+    return match_parameter(given, *symbol, formal);
+  if (symbol != nullptr && symbol->function != nullptr) {
+    return Diagnostic{given.span, "the address of a function must be passed in a register"};
   }
   if (!formal.variables[0].dimensions.empty()) {
     return Diagnostic{given.span, "an array must be passed in a .param variable"};
   }
   OperandForm form = {kind, value_type(formal.type)};
+  if (evaluate(given)) {
+    if (form.type.kind == ValueType::Class::bits) return {};
+    return match_operand(context, given, {'a', form.type});
+  }
+  if (declared != nullptr && declared->space == Space::reg &&
+      declared->vector_length != formal.vector_length &&
+      bytes_of(*declared, *symbol->variable) == bytes_of(formal, formal.variables[0])) {
+    return {};
+  }
   if (formal.vector_length > 1) form.count = formal.vector_length;
   return match_operand(context, given, form);
 }
@@ -115,6 +142,12 @@ Fault match_call(const Context& context, const Instruction& call, Span span) {
     return {};
   } else {
     if (Fault fault = match_operand(context, callee, {'r'})) return fault;
+    const Symbol* pointer = context.symbols.find(name);
+    if (pointer != nullptr &&
+        (pointer->register_type &
+         (bit_of(Type::b8) | bit_of(Type::u8) | bit_of(Type::s8) | bit_of(Type::b128))) != 0) {
+      return Diagnostic{callee.span, fmt::format("'{}' cannot be the address of a function", name)};
+    }
     if (const auto lack = context.dialect.lacks("21/20")) {
       return Diagnostic{span, "an indirect call " + *lack};
     }

@@ -43,6 +43,9 @@ struct Context {
 using Fault = std::optional<Diagnostic>;
 
 ValueType value_type(Type type);
+inline bool is_opaque(Type type) { return type >= Type::texref; }
+/// `[]` or `[0]`.
+bool is_unsized(const Variable& variable);
 /// The value of a constant expression, if it is an integer.
 std::optional<std::uint64_t> integer_value(const Expression& expression);
 
@@ -56,6 +59,8 @@ enum class Role : std::uint8_t { variable, parameter, result };
 
 /// Checks it, and declares its names.
 void check_declaration(Context& context, const Declaration& declaration, Role role);
+void check_initializer(Context& context, const Declaration& declared, const Variable& variable,
+                       const Expression& value);
 /// Checks the header of `context.function`, or of a call prototype, and declares its parameters.
 void check_signature(Context& context, const Signature& signature, bool is_entry);
 void check_pragma(Context& context, const Directive& pragma);

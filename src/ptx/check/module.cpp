@@ -10,7 +10,8 @@ namespace {
 
 bool have_same_shapes(const std::vector<Declaration>& a, const std::vector<Declaration>& b) {
   return std::ranges::equal(a, b, [](const Declaration& x, const Declaration& y) {
-    return x.space == y.space && !x.variables.empty() && !y.variables.empty() &&
+    return x.space == y.space && x.type == y.type && alignment_of(x) == alignment_of(y) &&
+           !x.variables.empty() && !y.variables.empty() &&
            bytes_of(x, x.variables[0]) == bytes_of(y, y.variables[0]);
   });
 }
@@ -18,6 +19,10 @@ bool have_same_shapes(const std::vector<Declaration>& a, const std::vector<Decla
 bool have_same_signature(const Function& a, const Function& b) {
   return a.is_entry == b.is_entry && have_same_shapes(a.signature.results, b.signature.results) &&
          have_same_shapes(a.signature.parameters, b.signature.parameters);
+}
+
+bool may_follow(Linkage earlier, Linkage later) {
+  return later == earlier || (later == Linkage::none && earlier != Linkage::external);
 }
 
 const Name* label_of(const Statement& statement) {
@@ -203,9 +208,10 @@ class Checker {
     if (function.linkage == Linkage::common) report("is a function, and cannot be .common");
     if (function.linkage == Linkage::weak) context_.require(function.span, ".weak", "31");
     if (Symbol* earlier = context_.symbols.declare(function.name, {.function = &function})) {
-      if (earlier->function == nullptr || (earlier->function->body && function.body)) {
+      if (earlier->function == nullptr || earlier->function->body) {
         report("is already defined");
-      } else if (!have_same_signature(*earlier->function, function)) {
+      } else if (!have_same_signature(*earlier->function, function) ||
+                 !may_follow(earlier->function->linkage, function.linkage)) {
         report("differs from its earlier declaration");
       } else if (function.body) {
         earlier->function = &function;

@@ -122,13 +122,18 @@ void LoadedModule::initialize(const Global& global, const Expression& value, std
   const Declaration& declaration = *global.declaration;
   const auto* braces = value.as<Vector>();
   if (braces == nullptr) {
-    const std::uint64_t bits = value_of(value, declaration.type);
+    const std::uint64_t bits =
+        value_of(value, declaration.type == Type::f16x2 ? Type::f16 : declaration.type);
     std::memcpy(place.data(), &bits,
                 std::min<std::size_t>({place.size(), size_of(declaration.type), sizeof bits}));
     return;
   }
   const auto& dimensions = global.variable->dimensions;
-  std::size_t count = depth == dimensions.size() ? declaration.vector_length : braces->items.size();
+  std::size_t count = braces->items.size();
+  // After the dimensions may come those of a vector, and of a pair of halves.
+  if (depth >= dimensions.size())
+    count =
+        depth == dimensions.size() && declaration.vector_length > 1 ? declaration.vector_length : 2;
   if (depth < dimensions.size() && dimensions[depth])
     count = value_of(*dimensions[depth], Type::u64);
   for (std::size_t i = 0; i < std::min(count, braces->items.size()); ++i) {

@@ -44,7 +44,8 @@ st.async weak|cluster@87? $all_shared? $complete v2=2|v4=4? b32|b64|$long|f32|f6
 st.async weak? global|$all_shared? v2=2|v4=4? b32|b64|$long|f32|f64 ; m a*n/~ m ; @81/90 v4!$wide
 st.async weak|cluster? global|$all_shared? $complete? v2|v4 b32|b64|$long|f32|f64 ; m a m ; @81/90
 st.async mmio? release gpu|sys global? b8|$bits|$any_int|f32|f64 ; m a ; @87/100
-st.async weak? gpu|sys? global@87|$all_shared? b8|$bits|$any_int|f32|f64 ; m a ; @81/90
+st.async weak? gpu|sys? global@87|$all_shared? $complete? b8|$bits|$any_int|f32|f64
+  ; m a ; @81/90
 st.bulk weak? shared::cta? ; m a:u64 i:u64=0 ; @86/100
 st.bulk weak? shared::cta? ; m a:u32 i:u64=0 ; @90/100
 
@@ -116,6 +117,8 @@ multimem.ld_reduce weak|relaxed|acquire? $scope? global? $multi_integer ; d m
 multimem.ld_reduce weak|relaxed|acquire? $scope? global? min|max|add
   acc::f32@82|acc::f16@86/multimem? $multi_real|$fp8s ; d*n/~ m
   ; $multi_rules $scoped f32|f64>add acc::f32>$half|$brain acc::f16>$fp8s acc::f16|acc::f32>add
+multimem.ld_reduce weak|relaxed|acquire? $scope? global? min|max|add acc::f16? e4m3x4|e5m2x4
+  ; d:u32 m ; @86/multimem $scoped acc::f16>add
 multimem.st weak|relaxed|release? $scope? global? b32|b64|$long ; m a ; @81/90 $scoped
 multimem.st weak|relaxed|release? $scope? global? $multi_real|$fp8s ; m a*n/~
   ; $multi_rules $scoped

@@ -35,12 +35,12 @@ fence acquire sync_restrict::shared::cluster cluster ; ; @86/90
 fence release sync_restrict::shared::cta cluster ; ; @86/90
 fence.proxy alias $restricted ; ; @75/70
 $cluster_space = shared::cta|shared::cluster?
-fence.proxy async global|$cluster_space $restricted ; ; @80/90
-fence.proxy tensormap::generic release $scope global|$cluster_space $restricted ; ; @83/90
-fence.proxy tensormap::generic acquire $scope global|$cluster_space ; m:any i:u32=128 ; @83/90
-fence.proxy async::generic acquire sync_restrict::shared::cluster cluster global|$cluster_space
+fence.proxy async global|shared|$cluster_space $restricted ; ; @80/90
+fence.proxy tensormap::generic release $scope global|shared|$cluster_space $restricted ; ; @83/90
+fence.proxy tensormap::generic acquire $scope global|shared|$cluster_space ; m:any i:u32=128 ; @83/90
+fence.proxy async::generic acquire sync_restrict::shared::cluster cluster global|shared|$cluster_space
   ; ; @86/90
-fence.proxy async::generic release sync_restrict::shared::cta cluster global|$cluster_space
+fence.proxy async::generic release sync_restrict::shared::cta cluster global|shared|$cluster_space
   ; ; @86/90
 
 shfl up|down|bfly|idx b32 ; d/| a a a ; @30/30 @-64/70
@@ -68,7 +68,7 @@ mbarrier.expect_tx|mbarrier.complete_tx relaxed? $near $all_shared? b64 ; m a:u3
 $arrive $release $shared? b64 ; d/_ m ; @70/80 $paired
 $arrive $release $shared? b64 ; d/_ m a:u32/~ ; @78/90 $paired
 $arrive expect_tx $release $shared? b64 ; d/_ m a:u32/~ ; @80/90 $paired
-$arrive $release shared::cluster b64 ; _ m a:u32/? ; @80/90 $paired
+$arrive $release shared::cluster b64 ; _ m a:u32/?~ ; @80/90 $paired
 $arrive expect_tx $release shared::cluster b64 ; _ m a:u32 ; @80/90 $paired
 $arrive noComplete release@80? cta@80? $shared? b64 ; d/_ m a:u32/~ ; @70/80 $paired
 mbarrier.test_wait $acquire ; d:pred m a ; @70/80 $paired

@@ -118,6 +118,62 @@ TEST(Faults, NeighbouringBytesAndEqualValuesDoNotRace) {
       Kind::race);
 }
 
+TEST(Faults, AReadOfAnEqualValueFollowsOneOfItsWrites) {
+  const std::string write = "setp.lt.u32 p0, tid, 32; @p0 st.shared.u32 [tile], 5;";
+  expect_needs(write, "bar.sync 0;", {"", "bar.warp.sync -1;"}, "ld.shared.u32 r1, [tile];", 64);
+  expect_needs("mov.u32 r1, %laneid; setp.lt.u32 p0, r1, 9; @p0 st.shared.u32 [tile], 5;",
+               "bar.warp.sync -1;", {""}, "ld.shared.u32 r1, [tile];", 128);
+  Snippet{"setp.eq.u32 p0, bid, 0; @p0 st.u32 [out], 5; @!p0 ld.u32 r1, [out];", 32, 2}.fault(
+      Kind::race);
+}
+
+TEST(Faults, CopiesOfOneValueDoNotRace) {
+  const auto copy = [](const std::string& source) {
+    return Snippet{"st.u32 [own], tid; bar.sync 0; cp.async.ca.shared.global [tile], [" + source +
+                       "], 4; cp.async.wait_all;",
+                   64};
+  };
+  EXPECT_NO_THROW(copy("out+4").run());
+  copy("own").fault(Kind::race);
+}
+
+TEST(Faults, ManyReadersDoNotHideARace) {
+  const std::string read =
+      "st.shared.u32 [mine], 1; bar.sync 0; red.shared.add.u32 [tile], 1; bar.sync 0;"
+      "ld.shared.u32 r1, [tile];";
+  for (const std::string writer : {"0", "1", "31", "32", "127"}) {
+    expect_needs(read, "bar.sync 0;", {"", "bar.warp.sync -1;"},
+                 "setp.eq.u32 p0, tid, " + writer + "; @p0 st.shared.u32 [tile], 0;", 128);
+  }
+}
+
+TEST(Faults, TheLastBlockToCountItselfMayReadAndClear) {
+  const std::string count =
+      "bar.sync 0; setp.eq.u32 p0, tid, 0; @p0 atom.inc.u32 r1, [out], 99;"
+      "@p0 st.shared.u32 [tile], r1; bar.sync 0; ld.shared.u32 r1, [tile]; setp.eq.u32 p1, r1, 2;"
+      "@!p1 ret; ld.u32 r2, [own+-256]; @p0 st.u32 [out], 0;";
+  expect_needs("st.u32 [own+4], 1;", "membar.gl;", {"", "membar.cta;"}, count, 64, 3);
+  Snippet{"atom.add.u32 r1, [out], 1; setp.eq.u32 p0, tid, 31; @p0 ld.u32 r2, [out];"}.fault(
+      Kind::race);
+}
+
+TEST(Faults, ALoopOfCompareAndSwapMayStartFromAPlainLoad) {
+  const Snippet kernel{
+      "ld.u32 r1, [out]; again: mov.u32 r2, r1; add.u32 r3, r2, 2;"
+      "atom.cas.b32 r1, [out], r2, r3; setp.ne.u32 p0, r1, r2; @p0 bra again;",
+      64, 2};
+  EXPECT_EQ(kernel.run()[0], 256);
+  Snippet{"ld.u32 r1, [out]; atom.cas.b32 r2, [out], 0, r1;"}.fault(Kind::race);
+}
+
+TEST(Faults, OrderPassesThroughAChainOfBlocks) {
+  const std::string pass =
+      "st.u32 [own+16], bid; and.b32 r1, bid, 1; mad.wide.u32 a0, r1, 4, out;"
+      "atom.acq_rel.gpu.add.u32 r1, [a0], 1; setp.lt.u32 p0, bid, 299; @p0 ret;";
+  expect_needs(pass + "ld.u32 r2, [out+20];", "ld.acquire.gpu.u32 r1, [out];", {""},
+               "ld.u32 r2, [out+16]; ld.u32 r2, [out+528]; ld.u32 r2, [out+1208];", 1, 300);
+}
+
 TEST(Faults, UnwrittenMemoryIsNotRead) {
   Snippet{"st.shared.u32 [mine], 1; bar.sync 0; ld.shared.u32 r1, [mine+4]; st.u32 [own], r1;"}
       .fault(Kind::unwritten_read, {"byte 128 of tile", "thread (31, 0, 0)"});
@@ -135,15 +191,55 @@ TEST(Faults, AnUnwrittenValueIsReportedOnceItMatters) {
   const std::string dropped =
       "and.pred p2, p0, p1; selp.u32 r2, r1, 7, p2; st.u32 [own], r2; st.shared.u32 [mine], r1;";
   EXPECT_THAT(Snippet{read + dropped}.run(), Each(7));
-  for (const char* use : {"@p0 ret;", "or.pred p2, p0, p1; @p2 ret;",
-                          "and.pred p2, p0, p0; @p2 ret;", "add.u32 r2, r1, 1; st.u32 [own], r2;",
-                          "and.b32 r2, r1, 0; add.u32 r2, r2, mine; st.shared.u32 [r2], 1;",
-                          "shfl.sync.idx.b32 r2, r1, 0, 31, -1;"}) {
+  for (const char* use :
+       {"@p0 ret;", "or.pred p2, p0, p1; @p2 ret;", "and.pred p2, p0, p0; @p2 ret;",
+        "add.u32 r2, r1, 1; st.u32 [own], r2;",
+        "and.b32 r2, r1, 0; add.u32 r2, r2, mine; st.shared.u32 [r2], 1;",
+        "shfl.sync.idx.b32 r2, 1, r1, 31, -1;", "or.b32 r2, r1, 1; st.u32 [own], r2;"}) {
     Snippet{read + use}.fault(Kind::unwritten_read, {"k.ptx:10", "k.ptx:11", "uses the value"});
   }
   Snippet{read + dropped + "ld.shared.u32 r3, [mine]; st.u32 [own], r3;"}.fault(
       Kind::unwritten_read);
   Snippet{"ld.shared.u32 r1, [mine];"}.fault(Kind::unwritten_read);
+}
+
+TEST(Faults, AnUnwrittenValueIsFollowedThroughShufflesAndCalls) {
+  const auto shuffled = [](const std::string& lane) {
+    return Snippet{"st.shared.u32 [tile], 7; ld.shared.u32 r1, [mine]; shfl.sync.idx.b32 r1, r1, " +
+                   lane + ", 31, -1; st.u32 [own], r1;"};
+  };
+  EXPECT_THAT(shuffled("0").run(), Each(7));
+  shuffled("5").fault(Kind::unwritten_read, {"byte 20 of tile", "thread (5, 0, 0)"});
+  const auto passed = [](const std::string& member) {
+    return Snippet{
+        "st.shared.u32 [tile], 7; ld.shared.v2.u32 {r1, r2}, [tile]; .param .align 8 .b8 a[8];"
+        ".param .b32 b; st.param.v2.b32 [a], {r1, r2}; call (b), pick, (a); ld.param.b32 r3, [b]; "
+        "st.u32 [own], r3;",
+        1, 1,
+        ".func (.param .b32 y) pick(.param .align 8 .b8 x[8]) { .reg .b32 m<2>;"
+        "ld.param.b32 m0, [x]; ld.param.b32 m1, [x+4]; st.param.b32 [y], " +
+            member + "; }"};
+  };
+  EXPECT_THAT(passed("m0").run(), Each(7));
+  passed("m1").fault(Kind::unwritten_read);
+}
+
+TEST(Faults, PaddingAndBitFieldsAreNotUnwrittenReads) {
+  const auto copied = [](const std::string& start) {
+    return Snippet{
+        start + "ld.shared.v2.u32 {r1, r2}, [tile]; st.v2.u32 [out], {r1, r2};", 1, 1, "", true, 2};
+  };
+  EXPECT_EQ(copied("st.shared.u32 [tile], 7;").run()[0], 7);
+  copied("").fault(Kind::unwritten_read);
+  EXPECT_THAT(Snippet{"ld.shared.u32 r1, [mine]; and.b32 r1, r1, -8; or.b32 r1, r1, 5;"
+                      "and.b32 r1, r1, 7; st.u32 [own], r1;"}
+                  .run(),
+              Each(5));
+}
+
+TEST(Faults, TheThreadsAtABarrierAgreeOnItsCount) {
+  Snippet{"setp.lt.u32 p0, tid, 32; selp.u32 r1, 64, 128, p0; bar.sync 1, r1;", 128}.fault(
+      Kind::divergent_barrier, {"which is 128 here", "counts 64"});
 }
 
 TEST(Faults, AllLivingThreadsReachABarrier) {

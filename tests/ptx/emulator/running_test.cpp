@@ -135,6 +135,49 @@ TEST(Emulator, NamedBarriersPairProducersWithConsumers) {
   EXPECT_EQ(kernel.run(), words_from(32, [](unsigned t) { return t + 37; }));
 }
 
+TEST(Emulator, AWarpThatArrivesAndExitsCountsOnce) {
+  const Snippet kernel{
+      "st.shared.u32 [mine], tid; setp.lt.u32 p0, tid, 32; @p0 bar.arrive 1, 96; @p0 ret;"
+      "bar.sync 1, 96; ld.shared.u32 r1, [tile+380]; st.u32 [own], r1;",
+      96};
+  EXPECT_EQ(kernel.run(), words_from(96, [](unsigned i) { return i < 32 ? 0 : 95; }));
+}
+
+TEST(Emulator, FindsExtremesOfThreeFloatsAndOfAWarp) {
+  const auto result_of = [](const std::string& instruction) {
+    std::string text =
+        Snippet{"cvt.rn.f32.u32 r1, tid; sub.f32 r1, r1, 20.0; mov.b32 r2, 0f7FC00000;" +
+                instruction + "st.u32 [own], r3;"}
+            .text();
+    text.replace(0, text.find(".address_size"), ".version 8.8 .target sm_100a ");
+    std::vector<float> out(32);
+    ptx::Emulator(ptx::load(text)).run("k", {.block = {32}}, {out});
+    return out[0];
+  };
+  EXPECT_EQ(result_of("max.f32 r3, r1, r2, 3.0;"), 3);
+  EXPECT_EQ(result_of("min.abs.f32 r3, r1, -5.0, 9.0;"), 5);
+  EXPECT_THAT(result_of("min.NaN.f32 r3, r1, 1.0, r2;"), testing::IsNan());
+  EXPECT_EQ(result_of("redux.sync.max.f32 r3, r1, -1;"), 11);
+  EXPECT_EQ(result_of("redux.sync.min.f32 r3, r1, -1;"), -20);
+  EXPECT_EQ(result_of("redux.sync.max.abs.f32 r3, r1, -1;"), 20);
+  EXPECT_EQ(result_of("bra over; st.bulk [own], 8, 0; over: mov.f32 r3, 1.0;"), 1);
+}
+
+TEST(Emulator, HasTheScratchSpaceOfCooperativeGroups) {
+  const Snippet kernel{
+      "mov.u32 r1, %reserved_smem_offset_1; red.shared.and.b32 [r1], 0; bar.sync 0;"
+      "red.shared.add.u32 [r1], 1; bar.sync 0; ld.shared.u32 r2, [r1]; st.u32 [own], r2;",
+      64, 2};
+  EXPECT_THAT(kernel.run(), Each(64));
+}
+
+TEST(Emulator, InitialisesPairsOfHalves) {
+  EXPECT_THAT(
+      (Snippet{"ld.u32 r1, [pair]; st.u32 [own], r1;", 1, 1, ".global .f16x2 pair = {1.0, -2.0};"}
+           .run()),
+      Each(0xc0003c00));
+}
+
 TEST(Emulator, AnAsynchronousCopyLandsWhenItIsAwaited) {
   const std::string start = R"(add.u32 r1, tid, 0x700; st.u32 [own], r1;
     cp.async.ca.shared.global [mine], [own], 4; cp.async.commit_group;
