@@ -95,6 +95,9 @@ KernelArgument from_hex(const std::string& word, std::string_view digits) {
 KernelArgument from_file(const fs::path& path, bool is_saved) {
   const std::string contents = program::read_file(path);
   try {
+    const std::string name = CLI::detail::to_lower(path.filename().string());
+    if (name.ends_with(".npz") || name.ends_with(".npy.gz"))
+      throw std::runtime_error("it is an archive; save the array by itself, as .npy");
     const auto start = static_cast<std::ptrdiff_t>(is_npy(path) ? npy_header_size(contents) : 0);
     return {.elements = {contents.begin() + start, contents.end()},
             .output = is_saved ? path : fs::path(),

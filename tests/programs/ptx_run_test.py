@@ -64,6 +64,10 @@ class Files(ProgramCase):
             (self.folder / "x.npy").write_bytes(contents)
             self.assertRegex(self.scale("in:x.npy", "out:y:f32:4", status=1).stderr, f"x.npy: .*{cause}")
 
+    def test_an_archive_is_not_taken_for_raw_bytes(self):
+        (self.folder / "x.npz").write_bytes(b"PK\3\4" + npy(FLOATS))
+        self.assertRegex(self.scale("in:x.npz", "out:y:f32:4", status=1).stderr, "x.npz: it is an archive")
+
     def test_a_failed_run_leaves_files_alone(self):
         (self.folder / "old.bin").write_bytes(b"old")
         result = self.scale("inout:in.bin", "out:old.bin:f32:3", status=1)

@@ -82,6 +82,7 @@ template <std::invocable<unsigned, std::byte*, Word> Visit>
                 std::uint32_t{offsets[lane] - bounds.first >= bounds.count};
     }
     if (std::byte* shared = warp.block.shared.data(); faults == 0) {
+#pragma GCC unroll 8
       for (unsigned lane = 0; lane < warp_size; ++lane)
         visit(lane, shared + offsets[lane], start_of(Window::shared) + offsets[lane]);
       return;
@@ -147,7 +148,13 @@ void store_doubts(Warp& warp, const Op& op, unsigned lane, Word address, unsigne
 template <std::unsigned_integral T>
 void store(Warp& warp, const Op& op, Mask lanes) {
   const auto bytes = static_cast<unsigned>(op.list.size() * sizeof(T));
-
+  if (op.list.size() == 1 && op.ordering.strength == Strength::weak && !warp.block.checker) {
+    const Lanes& values = warp.read(op.list[0]);
+    return for_places(
+        warp, op, lanes, sizeof(T), Use::write, [&](unsigned lane, std::byte* place, Word) {
+          reinterpret_cast<Unaligned<T>*>(place)->value = static_cast<T>(values[lane]);
+        });
+  }
   for_places(
       warp, op, lanes, bytes, Use::write, [&](unsigned lane, std::byte* place, Word address) {
         const auto lock = op.ordering.strength != Strength::weak ? lock_for(warp.block.run, address)

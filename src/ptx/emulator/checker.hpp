@@ -86,6 +86,8 @@ class Checker {
   bool is_ordered(const Record& earlier, unsigned thread) const;
   bool is_unchanged_by_read(const Cell& cell, unsigned warp, std::uint32_t horizon) const;
   void check_cell(Cell& cell, Record access, std::uint64_t address, bool is_silent);
+  template <Window Where>
+  void observe_weak_load(const Warp& warp, const Op& op, Mask lanes, unsigned bytes);
   void note_repeat(const Cell& cell, const Record& access, std::uint64_t address);
   bool has_observed(unsigned thread, const Record& earlier, std::uint64_t address) const;
   bool follows_a_write(const Cell& cell, unsigned thread, std::uint64_t address) const;

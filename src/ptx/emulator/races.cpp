@@ -148,8 +148,7 @@ void Checker::mark(unsigned thread, std::uint64_t address, unsigned bytes, bool 
 }
 
 /// Compilers copy padding with its struct, so one written byte is enough for an element.
-inline void Checker::check_written(unsigned thread, const Op& op, std::uint64_t address,
-                                   unsigned bytes) {
+void Checker::check_written(unsigned thread, const Op& op, std::uint64_t address, unsigned bytes) {
   const std::uint8_t* written = written_at(thread, address);
   const unsigned element = std::clamp(op.type.bytes(), 1U, bytes);
   for (unsigned first = 0; first < bytes; first += element) {
@@ -179,35 +178,50 @@ inline Record Checker::record_of(unsigned thread, const Op& op, Use use) const {
           use != Use::read};
 }
 
-void Checker::observe_load(const Warp& warp, const Op& op, Mask lanes, unsigned bytes) {
+/// `Where` is known to be the window of all the addresses.
+template <Window Where>
+void Checker::observe_weak_load(const Warp& warp, const Op& op, Mask lanes, unsigned bytes) {
   const Lanes& bases = warp.read(op.base);
-  const std::uint32_t horizon = horizons_[warp.number];
+  const unsigned number = warp.number;
+  const std::uint32_t horizon = horizons_[number];
   const unsigned element = std::min(op.type.bytes(), bytes);
-  const auto changes_nothing = [&](Word address) {
-    const Window window = window_of(address);
-    if (window != Window::global && window != Window::shared) return false;
-    for (unsigned i = 0; window == Window::shared && i < bytes; i += element) {
-      if (written_[low_word(address) + i] == 0) return false;
-    }
-    for (const Cell& cell : cells_at(address, bytes)) {
-      if (!is_unchanged_by_read(cell, warp.number, horizon)) return false;
-    }
-    return true;
-  };
-  const bool is_weak = op.ordering.strength == Strength::weak;
-  // The base of the last lane that changed nothing.
-  std::optional<Word> passed;
-  for (; lanes != 0; lanes &= lanes - 1) {
+  const Word offset = address_of(op, bases[first_lane(lanes)]) - bases[first_lane(lanes)];
+  Record access = record_of(0, op, Use::read);
+  access.strength = 0;
+  while (lanes != 0) {
     const unsigned lane = first_lane(lanes);
-    if (passed == bases[lane]) continue;
-    const Word address = address_of(op, bases[lane]);
-    if (is_weak && changes_nothing(address)) {
-      passed = bases[lane];
-    } else {
-      observe(warp.thread(lane), op, address, bytes, Use::read);
+    const Word base = bases[lane];
+    const Word address =
+        Where == Window::shared ? start_of(Where) + low_word(base + offset) : address_of(op, base);
+    bool changes_nothing = true;
+    for (unsigned i = 0; Where == Window::shared && changes_nothing && i < bytes; i += element)
+      changes_nothing = written_[low_word(address) + i] != 0;
+    if (!changes_nothing) check_written(number * warp_size + lane, op, address, bytes);
+    const std::span<Cell> cells = cells_at(address, bytes);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (is_unchanged_by_read(cells[i], number, horizon)) continue;
+      changes_nothing = false;
+      access.thread = (number * warp_size + lane) & 0x3ffU;
+      check_cell(cells[i], access, address + i * (bytes >> std::countr_zero(cells.size())), false);
     }
+    do {
+      lanes &= lanes - 1;
+    } while (changes_nothing && lanes != 0 && bases[first_lane(lanes)] == base);
   }
-  is_ahead_[warp.number] = true;
+  is_ahead_[number] = true;
+}
+
+void Checker::observe_load(const Warp& warp, const Op& op, Mask lanes, unsigned bytes) {
+  if (op.ordering.strength == Strength::weak) {
+    if (op.window == Window::shared)
+      return observe_weak_load<Window::shared>(warp, op, lanes, bytes);
+    if (op.window == Window::global)
+      return observe_weak_load<Window::global>(warp, op, lanes, bytes);
+    if (op.window == Window::constant || op.window == Window::parameter) return;
+  }
+  for_lanes(lanes, [&](unsigned lane) {
+    observe(warp.thread(lane), op, address_of(op, warp.read(op.base)[lane]), bytes, Use::read);
+  });
 }
 
 void Checker::observe(unsigned thread, const Op& op, std::uint64_t address, unsigned bytes, Use use,

@@ -84,20 +84,30 @@ std::uint32_t Warp::push(unsigned lane, std::uint64_t bytes, std::uint32_t align
   return static_cast<std::uint32_t>(start);
 }
 
-/// A deeper call counts as further behind.
 void Warp::choose_lanes(Mask candidates) {
+  std::uint32_t differences = ~candidates;
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    differences |= (pcs[lane] ^ pcs[0]) | (frames[lane] ^ frames[0]);
+  pc_ = pcs[0];
+  frame_offset_ = frames[0];
+  active_ = all_lanes;
+  stop_ = ~0U;
+  if (differences != 0) choose_among_parted(candidates);
+  banks_[0] = frame_ = registers_.data() + frame_offset_;
+}
+
+/// A deeper call counts as further behind.
+void Warp::choose_among_parted(Mask candidates) {
   const auto rank = [&](unsigned lane) { return std::uint64_t{~frames[lane]} << 32 | pcs[lane]; };
   std::uint64_t least = ~std::uint64_t{0};
   for_lanes(candidates, [&](unsigned lane) { least = std::min(least, rank(lane)); });
   pc_ = static_cast<std::uint32_t>(least);
   frame_offset_ = ~static_cast<std::uint32_t>(least >> 32);
   active_ = 0;
-  stop_ = ~0U;
   for_lanes(runnable(), [&](unsigned lane) {
     if (rank(lane) == least) active_ |= Mask{1} << lane;
     if (frames[lane] == frame_offset_ && pcs[lane] > pc_) stop_ = std::min(stop_, pcs[lane]);
   });
-  banks_[0] = frame_ = registers_.data() + frame_offset_;
 }
 
 std::uint64_t Warp::run_turn(std::uint64_t budget) {
@@ -125,7 +135,11 @@ std::uint64_t Warp::run_turn(std::uint64_t budget) {
 }
 
 void Warp::leave(Mask lanes) {
-  for_lanes(lanes, [&](unsigned lane) { pcs[lane] = pc_; });
+  if (lanes == all_lanes) {
+    pcs.fill(pc_);
+  } else {
+    for_lanes(lanes, [&](unsigned lane) { pcs[lane] = pc_; });
+  }
   active_ &= ~lanes;
   stop_ = 0;
 }

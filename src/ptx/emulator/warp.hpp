@@ -124,6 +124,7 @@ class Warp {
     place = (place & ~lanes) | (values & lanes);
   }
   void choose_lanes(Mask candidates);
+  void choose_among_parted(Mask candidates);
   void settle();
 
   const Op* code_;

@@ -234,6 +234,7 @@ void Parser::add_expressions(std::vector<Expression>& list) {
   } else {
     list.swap(spare_lists_.back());
     spare_lists_.pop_back();
+    list.reserve(4);
   }
   unsigned tallest = 0;
   do {
