@@ -66,7 +66,8 @@ class Files(ProgramCase):
 
     def test_an_archive_is_not_taken_for_raw_bytes(self):
         (self.folder / "x.npz").write_bytes(b"PK\3\4" + npy(FLOATS))
-        self.assertRegex(self.scale("in:x.npz", "out:y:f32:4", status=1).stderr, "x.npz: it is an archive")
+        result = self.scale("in:x.npz", "out:y:f32:4", status=1)
+        self.assertIn("x.npz: it is an archive", result.stderr)
 
     def test_a_failed_run_leaves_files_alone(self):
         (self.folder / "old.bin").write_bytes(b"old")

@@ -100,7 +100,8 @@ mma $sparse m16n8k8=2 f32 tf32 tf32 f32 ; d:b32*4 $sp a:b32*4 $meta ; @71/80
 mma $sparse m16n8k16=4 f32 tf32 tf32 f32 ; d:b32*4 $sp a:b32*4 $meta2 ; @71/80
 mma $sparse m16n8k64=4 f32 $fp8 $fp8 f32 ; d:b32*4 $sp a:b32*4 $meta1 ; @84/89
 mma $ordered m16n8k64=4 f16 $fp8 $fp8 f16 ; d:f16x2*2 $sp a:f16x2*2 $meta1 ; @87/sm_120
-mma $ordered m16n8k64=4 kind::f8f6f4 f32 $narrow $narrow f32 ; d:b32*4 $sp a:b32*4 $meta1 ; @87/sm_120
+mma $ordered m16n8k64=4 kind::f8f6f4 f32 $narrow $narrow f32 ; d:b32*4 $sp a:b32*4 $meta1
+  ; @87/sm_120
 mma $ordered m16n8k64=4 kind::f8f6f4 f16 $narrow $narrow f16 ; d:f16x2*2 $sp a:f16x2*2 $meta1
   ; @87/sm_120
 mma $ordered m16n8k64=4 $any_kind f32 $fp8 $fp8 f32 ; d:b32*4 $sp a:b32*4 $meta1 ; @86/blackwell

@@ -34,14 +34,12 @@ fence mbarrier_init release cluster $restricted ; ; @80/90
 fence acquire sync_restrict::shared::cluster cluster ; ; @86/90
 fence release sync_restrict::shared::cta cluster ; ; @86/90
 fence.proxy alias $restricted ; ; @75/70
-$cluster_space = shared::cta|shared::cluster?
-fence.proxy async global|shared|$cluster_space $restricted ; ; @80/90
-fence.proxy tensormap::generic release $scope global|shared|$cluster_space $restricted ; ; @83/90
-fence.proxy tensormap::generic acquire $scope global|shared|$cluster_space ; m:any i:u32=128 ; @83/90
-fence.proxy async::generic acquire sync_restrict::shared::cluster cluster global|shared|$cluster_space
-  ; ; @86/90
-fence.proxy async::generic release sync_restrict::shared::cta cluster global|shared|$cluster_space
-  ; ; @86/90
+$proxy_space = global|shared|shared::cta|shared::cluster?
+fence.proxy async $proxy_space $restricted ; ; @80/90
+fence.proxy tensormap::generic release $scope $proxy_space $restricted ; ; @83/90
+fence.proxy tensormap::generic acquire $scope $proxy_space ; m:any i:u32=128 ; @83/90
+fence.proxy async::generic acquire sync_restrict::shared::cluster cluster $proxy_space ; ; @86/90
+fence.proxy async::generic release sync_restrict::shared::cta cluster $proxy_space ; ; @86/90
 
 shfl up|down|bfly|idx b32 ; d/| a a a ; @30/30 @-64/70
 shfl sync up|down|bfly|idx b32 ; d/| a a a a:u32 ; @60/30
