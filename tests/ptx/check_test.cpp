@@ -39,8 +39,8 @@ TEST(PtxCheck, AcceptsValidInstructions) {
            "tex.2d.v4.f32.f32 {f, f, f, f}|p, [d, {f, f}];",
            "vmad.s32.s32.u32.sat r0, -r1.h0, r2.b3, r3;",
            "mov.b64 d, 18446744073709551616; mov.b32 {h, h}, %tid.x; add.bf16x2 {r0}, r1, r2;",
-           "movmatrix.sync.aligned.m8n8.trans.b16 r0, p; tex.1d.v4.f32.f32 {f, f, f, f}, [d, {f, "
-           "f}];",
+           "movmatrix.sync.aligned.m8n8.trans.b16 r0, p;",
+           "tex.1d.v4.f32.f32 {f, f, f, f}, [d, {f, f}];",
            ".reg .b32 s<2>; mov.b32 s1, r1; { .reg .f32 s1; mov.f32 s1, f; } add.s32 s1, s1, 1;",
            ".reg .b32 many<4000000000>; mov.b32 many3999999999, 0;",
        }) {

@@ -44,12 +44,15 @@ void View::add(const View& other) {
 }
 
 bool View::includes(const View& other) const {
+  if (all_ < other.all_) return false;
   auto own = threads_.begin();
-  return all_ >= other.all_ && std::ranges::all_of(other.threads_, [&](const Entry& entry) {
-           while (own != threads_.end() && own->thread < entry.thread) ++own;
-           return entry.time <= all_ ||
-                  (own != threads_.end() && own->thread == entry.thread && entry.time <= own->time);
-         });
+  for (const Entry& entry : other.threads_) {
+    if (entry.time <= all_) continue;
+    while (own != threads_.end() && own->thread < entry.thread) ++own;
+    if (own == threads_.end() || own->thread != entry.thread || own->time < entry.time)
+      return false;
+  }
+  return true;
 }
 
 struct Views::Node {
