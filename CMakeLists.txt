@@ -7,6 +7,7 @@ project(tessel
 option(TESSEL_CPU "Build the CPU device (needs LLVM 19 and oneTBB)" ON)
 option(TESSEL_CUDA "Build the CUDA and emulator devices (they need no toolkit)" ON)
 option(TESSEL_VULKAN "Build the Vulkan device (needs the Vulkan and SPIR-V headers)" ON)
+option(TESSEL_WEBGPU "Build the WebGPU device, if the headers of wgpu-native are found" ON)
 option(TESSEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TESSEL_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TESSEL_BENCHMARKS "Build tessel-bench" ${PROJECT_IS_TOP_LEVEL})
@@ -16,6 +17,7 @@ option(TESSEL_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
+include(cmake/webgpu.cmake)
 include(cmake/library.cmake)
 include(cmake/install.cmake)
 

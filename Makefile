@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # More arguments for configuring, such as -DTESSEL_WERROR=ON.
 CMAKE_FLAGS ?=
+# `make test` fails if it has to leave out one of these.
+REQUIRED_DEVICES ?=
 
 NEED = @tools/install_packages.sh
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
@@ -28,11 +30,14 @@ demo:
 
 test:
 	$(NEED) build test
+	@tools/install_environment.sh
 	$(CONFIGURE)
 	$(BUILD) --target tessel-tests
 	ctest --preset default --parallel $(JOBS)
+	@tools/check_devices.sh $(REQUIRED_DEVICES)
 
 test-full: test build
+	$(NEED) browser
 	ctest --preset slow
 	$(NEED) clang
 	cmake --preset clang --log-level=WARNING $(CMAKE_FLAGS)

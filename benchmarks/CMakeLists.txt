@@ -12,7 +12,7 @@ set_source_files_properties(compiler/overheads.cpp PROPERTIES COMPILE_DEFINITION
 set_source_files_properties(ptx/emulation.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 
 include(peers.cmake)
-foreach(peer OPENMP ISPC POCL NVCC HIGHWAY GLSL)
+foreach(peer OPENMP ISPC POCL NVCC HIGHWAY GLSL WGSL)
   set_property(SOURCE compiler/peers/missing.cpp simd/suite.cpp APPEND PROPERTY COMPILE_DEFINITIONS
     BENCH_WITH_${peer}=$<BOOL:${with_${peer}}>)
   if(NOT with_${peer})

@@ -35,6 +35,12 @@ target_compile_definitions(tessel-internals INTERFACE
   TESSEL_WITH_CUDA=$<BOOL:${TESSEL_CUDA}>)
 set_property(SOURCE src/api/open.cpp src/api/emit.cpp APPEND PROPERTY COMPILE_DEFINITIONS
   TESSEL_WITH_VULKAN=$<BOOL:${TESSEL_VULKAN}>)
+set_property(SOURCE src/api/open.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  TESSEL_WITH_WEBGPU=$<BOOL:${tessel_with_webgpu}>)
+file(GLOB webgpu_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/devices/webgpu/*.cpp)
+tessel_use_webgpu_headers(${webgpu_sources})
+set_property(SOURCE src/devices/webgpu/api.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  TESSEL_WGPU_LIBRARY="$<IF:$<BOOL:${TESSEL_WGPU_LIBRARY}>,${TESSEL_WGPU_LIBRARY},libwgpu_native.so>")
 
 # No public header shows a dependency, so a user needs only these files, and only to link.
 set(tessel_link_libraries -pthread -ldl)

@@ -8,6 +8,15 @@ foreach(source readme.cpp ${lesson_sources})
   set_property(GLOBAL APPEND PROPERTY TESSEL_SELF_CHECKING_EXAMPLES ${name})
 endforeach()
 
+# The folder web/ of the build gets the page, its script and its kernel.
+add_executable(tessel-export-web web/export.cpp)
+target_link_libraries(tessel-export-web PRIVATE tessel::tessel)
+foreach(file index.html tessel.js)
+  configure_file(web/${file} ${PROJECT_BINARY_DIR}/web/${file} COPYONLY)
+endforeach()
+add_custom_command(TARGET tessel-export-web POST_BUILD
+  COMMAND tessel-export-web ${PROJECT_BINARY_DIR}/web)
+
 find_path(TESSEL_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 add_library(tessel-image STATIC image/save.cpp image/stb.cpp)
 target_include_directories(tessel-image SYSTEM PUBLIC ${TESSEL_STB_INCLUDE_DIR})

@@ -6,11 +6,12 @@ add_custom_target(tessel-tests)
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp)
-file(GLOB_RECURSE standalone_sources CONFIGURE_DEPENDS compile_fail/*.cpp)
+file(GLOB_RECURSE standalone_sources CONFIGURE_DEPENDS compile_fail/*.cpp programs/*.cpp)
 # tests/support holds the shared helpers, and as *_test.cpp the unit tests of src/support.
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
 list(REMOVE_ITEM unit_sources ${conformance_sources} ${support_sources} ${standalone_sources})
 tessel_drop_disabled_devices(unit_sources)
+tessel_use_webgpu_headers(devices/webgpu/webgpu_test.cpp)
 
 add_library(tessel-test-settings INTERFACE)
 target_include_directories(tessel-test-settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,4 +6,5 @@ channels:
 dependencies:
   - ispc
   - libhwy >=1.3
+  - webgpu-headers
   - wgpu-native 27.*

@@ -11,6 +11,7 @@ packages_of() {
       echo libgtest-dev libgmock-dev python3 python3-pil mesa-vulkan-drivers \
         vulkan-validationlayers spirv-tools ;;
     peers) echo pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers glslang-tools ;;
+    browser) echo chromium ;;
     clang) echo clang-19 ;;
     format) echo clang-format-19 ;;
     lint) echo clang-tidy-19 python3 ;;

@@ -37,7 +37,8 @@ constexpr Peer peers[] = {{"ISPC", "cpu", Machine::cpu, ispc_contender},
                           {"nvcc", "cuda", Machine::gpu, nvcc_contender},
                           {"Tessel on CUDA", "vulkan", Machine::gpu, cuda_contender},
                           {"Tessel on CUDA", "webgpu", Machine::gpu, cuda_contender},
-                          {"GLSL", "vulkan", Machine::software, glsl_contender}};
+                          {"GLSL", "vulkan", Machine::software, glsl_contender},
+                          {"WGSL", "webgpu", Machine::software, wgsl_contender}};
 
 double bytes_moved(const Shape& shape) {
   std::size_t words = shape.outputs;

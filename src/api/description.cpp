@@ -1,5 +1,7 @@
 #include "api/description.hpp"
 
+#include <fmt/core.h>
+
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -46,11 +48,25 @@ Json describe_word(ir::Word word, const std::vector<Json>& slots) {
   return described;
 }
 
+Json describe_argument(const lang::Parameter& parameter, const ir::Memory* memory) {
+  constexpr const char* forms[] = {"value", "slice", "tensor"};
+  Json argument = {
+      {"form", forms[static_cast<int>(parameter.form)]},
+      {"type", parameter.type.is_number ? lang::name_of(parameter.type.kind) : "struct"}};
+  if (memory == nullptr) return argument;
+  argument["element_bytes"] = parameter.type.bytes;
+  argument["alignment"] = memory->alignment;
+  if (parameter.form == Form::tensor) argument["strides"] = Json::array();
+  for (const std::uint8_t stride : std::span(parameter.strides).first(parameter.rank)) {
+    argument["strides"].push_back(stride != 0 ? Json(stride) : Json());
+  }
+  return argument;
+}
+
 Json describe_buffer(const ir::Binding& binding, const ir::Memory& memory, Json slot) {
   slot.erase("is");
   slot["access"] = binding.is_written ? "read_write" : "read";
   if (binding.memory == ir::report_memory) slot["bytes"] = ir::report_bytes;
-  if (memory.cell != ir::none) slot["element_bytes"] = memory.cell.bytes();
   if (memory.contents == nullptr) return slot;
   std::vector<std::uint32_t> words(memory.contents->size() / 4);
   std::memcpy(words.data(), memory.contents->data(), memory.contents->size());
@@ -60,23 +76,34 @@ Json describe_buffer(const ir::Binding& binding, const ir::Memory& memory, Json 
 
 }  // namespace
 
+std::vector<std::string> slot_names(const Prepared& shader) {
+  std::vector<std::string> names;
+  for (const Json& slot : describe_slots(shader, true)) {
+    std::string name = slot["is"];
+    if (slot.contains("argument"))
+      name = fmt::format("argument{}_{}", slot["argument"].dump(), name);
+    if (slot.contains("dimension")) name += slot["dimension"].dump();
+    if (slot.contains("axis")) name = fmt::format("{}_{}", name, "xyz"[slot["axis"].get<int>()]);
+    names.push_back(name);
+  }
+  return names;
+}
+
 std::string describe(const Prepared& shader, std::string_view language, std::string_view words_in) {
   const ir::Interface& interface = shader.function.interface;
   const bool is_bound = words_in == "uniform";
   const std::vector<Json> slots = describe_slots(shader, is_bound);
-  Json json = {{"version", format_version},
-               {"language", language},
-               {"entry", "main"},
-               {"block", shader.block},
-               {"workgroup_size", interface.block[0]}};
+  Json json = {{"version", format_version}, {"language", language},
+               {"entry", "main"},           {"block", shader.block},
+               {"covers", shader.covers},   {"workgroup_size", interface.block[0]}};
   if (shader.function.body().summary.has_warp_operation)
     json["subgroup_size"] = interface.warp_size;
   json["words_in"] = words_in;
   for (const char* list : {"arguments", "words", "buffers", "sites"}) json[list] = Json::array();
+  const ir::Memory* buffer_memory = interface.memories.data() + ir::report_memory + 1;
   for (const lang::Parameter& parameter : shader.parameters) {
-    constexpr const char* forms[] = {"value", "slice", "tensor"};
-    json["arguments"].push_back({{"form", forms[static_cast<int>(parameter.form)]},
-                                 {"type", lang::name_of(parameter.type)}});
+    const ir::Memory* memory = parameter.form != Form::scalar ? buffer_memory++ : nullptr;
+    json["arguments"].push_back(describe_argument(parameter, memory));
   }
   for (const ir::Word word : interface.words) json["words"].push_back(describe_word(word, slots));
   for (const ir::Binding& binding : ir::bindings_of(shader.function)) {
@@ -85,7 +112,10 @@ std::string describe(const Prepared& shader, std::string_view language, std::str
     json["buffers"].push_back(buffer);
   }
   for (const lang::Site& site : shader.sites) {
-    json["sites"].push_back({{"place", to_string(site.where)}, {"format", site.format}});
+    Json types = Json::array();
+    for (const lang::Kind kind : site.kinds) types.push_back(lang::name_of(kind));
+    json["sites"].push_back(
+        {{"place", to_string(site.where)}, {"format", site.format}, {"types", types}});
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -6,6 +6,8 @@
 #include "runtime/kernel.hpp"
 #include "support/failure.hpp"
 #include "support/float_environment.hpp"
+#include "targets/source/source.hpp"
+#include "targets/source/wgsl.hpp"
 
 #if TESSEL_WITH_CPU
 #include "targets/llvm/llvm.hpp"
@@ -38,11 +40,10 @@ Prepared specialized_for(const ir::Profile& profile, const detail::Call& call, c
   arguments.has_placeholder |= geometry.is_empty();
   runtime::Kernel kernel(call, grid, geometry, arguments, profile);
   return {kernel.specialized(kernel.facts_of(geometry, arguments)), kernel.sites(),
-          arguments.parameters, geometry.threads};
+          arguments.parameters, geometry.threads, grid.detail.covering};
 }
 
-[[maybe_unused]] Prepared fitted_to(const ir::Profile& profile, const detail::Call& call,
-                                    const Grid& grid) {
+Prepared fitted_to(const ir::Profile& profile, const detail::Call& call, const Grid& grid) {
   Prepared kernel = specialized_for(profile, call, grid);
   kernel.function = lower::fit_to(profile, kernel.function);
   return kernel;
@@ -57,7 +58,7 @@ Prepared specialized_for(const ir::Profile& profile, const detail::Call& call, c
 }
 
 /// Another program cannot be asked to work out Tessel's factors.
-[[maybe_unused]] ir::Profile for_export(ir::Profile profile) {
+ir::Profile for_export(ir::Profile profile) {
   profile.derives_divisors = false;
   return profile;
 }
@@ -74,6 +75,12 @@ Exported Target::exported(const detail::Call& call, const Grid& grid) const {
   if (form_ < Form::spirv) {
     fail<ArgumentError>(grid.detail.where,
                         "only a shader is exported with a description; use emit for this target");
+  }
+  if (form_ == Form::wgsl) {
+    const Prepared kernel = fitted_to(for_export(wgsl::profile()), call, grid);
+    const StandardFloatEnvironment environment;
+    return {source::write(kernel.function, wgsl::dialect(), api::slot_names(kernel)),
+            api::describe(kernel, "wgsl", "uniform")};
   }
 #if TESSEL_WITH_VULKAN
   if (form_ == Form::spirv) {

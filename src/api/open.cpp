@@ -18,6 +18,9 @@
 #if TESSEL_WITH_VULKAN
 #include "devices/vulkan/vulkan.hpp"
 #endif
+#if TESSEL_WITH_WEBGPU
+#include "devices/webgpu/webgpu.hpp"
+#endif
 
 namespace tessel {
 namespace {
@@ -35,6 +38,9 @@ std::vector<const Driver*> drivers() {
 #endif
 #if TESSEL_WITH_CPU
       &cpu::driver(),
+#endif
+#if TESSEL_WITH_WEBGPU
+      &webgpu::driver(),
 #endif
 #if TESSEL_WITH_CUDA
       &emulator::driver(),

@@ -27,6 +27,12 @@ Contender glsl_contender(const Problem& /*problem*/) {
 }
 #endif
 
+#if !BENCH_WITH_WGSL
+Contender wgsl_contender(const Problem& /*problem*/) {
+  throw Unavailable("built without wgpu-native");
+}
+#endif
+
 #if !BENCH_WITH_NVCC
 constexpr const char* no_nvcc = "built without nvcc";
 Contender nvcc_contender(const Problem& /*problem*/) { throw Unavailable(no_nvcc); }

@@ -15,6 +15,8 @@ Contender pocl_contender(const Problem& problem);
 Contender nvcc_contender(const Problem& problem);
 /// Only saxpy, the reduction and matmul, on Vulkan's software device.
 Contender glsl_contender(const Problem& problem);
+/// The same three, on WebGPU's.
+Contender wgsl_contender(const Problem& problem);
 
 /// An empty OpenMP parallel region.
 Job openmp_empty_region();

@@ -20,6 +20,9 @@ struct Array {
   unsigned atomic_sizes = 0;
   /// Its addresses count steps of this many bytes.
   std::uint64_t unit = 0;
+  bool is_written = false;
+  /// Whether its loads and stores become atomic.
+  bool is_coherent = false;
 };
 
 struct Plan {
@@ -34,6 +37,7 @@ Type cell_for(const Array& array, bool has_all_widths) {
                      "this device cannot mix atomic operations of 32 and 64 bits in one Shared "
                      "array; use two arrays");
   }
+  if (array.is_coherent) return i32;
   const Type first = array.accessed.front();
   const auto all = [&](const auto& part) {
     return std::ranges::all_of(array.accessed,
@@ -45,6 +49,11 @@ Type cell_for(const Array& array, bool has_all_widths) {
   return array.atomic_sizes == 8 ? i64 : i32;
 }
 
+bool orders_memory(const Node& node) {
+  const bool has_order = node.op >= Op::atomic_load && node.op <= Op::fence;
+  return has_order && node.get<Atomic>().order != MemoryOrder::relaxed;
+}
+
 Plan plan_for(const Function& kernel, const ShaderProfile& profile, Interface& interface) {
   std::vector<Memory>& memories = interface.memories;
   Plan plan{{}, std::vector<Array>(memories.size())};
@@ -54,7 +63,10 @@ Plan plan_for(const Function& kernel, const ShaderProfile& profile, Interface& i
     std::uint64_t& unit = plan.arrays[plan.holders[i]].unit;
     if (is_buffer && i != report_memory) unit = std::gcd(unit, memories[i].alignment);
   }
+  // WGSL has no fence. The nearest to one is that no access lingers in a register or a cache.
+  bool lacks_fence = false;
   walk(kernel.body(), [&](const Node& node) {
+    lacks_fence |= !profile.has_addresses && orders_memory(node);
     if (node.operands.empty() || !node.operand(0)->type.is_address()) return;
     Array& array = plan.arrays[plan.holders[node.operand(0)->type.memory]];
     if (node.op == Op::offset) array.unit = std::gcd(array.unit, node.get<Stride>().bytes);
@@ -62,6 +74,7 @@ Plan plan_for(const Function& kernel, const ShaderProfile& profile, Interface& i
     if (node.op == Op::displace) array.unit = std::gcd(array.unit, node.attribute);
     if (!accesses_memory(node.op)) return;
     array.accessed.push_back(accessed_type(node));
+    array.is_written |= node.op != Op::load;
     if (info(node.op).effect == Effect::synchronizes)
       array.atomic_sizes |= accessed_type(node).bytes();
   });
@@ -69,6 +82,7 @@ Plan plan_for(const Function& kernel, const ShaderProfile& profile, Interface& i
     Array& array = plan.arrays[i];
     if (memories[i].space == Space::global && profile.has_addresses) continue;
     if (array.accessed.empty() || i == report_memory) array.accessed.push_back(i32);
+    array.is_coherent = lacks_fence && array.is_written && memories[i].space <= Space::shared;
     memories[i].cell = cell_for(array, profile.has_all_widths);
     array.unit = std::gcd(array.unit, memories[i].cell.bytes());
     if (memories[i].space == Space::global) continue;
@@ -162,6 +176,15 @@ class Cells final : public Rewriter {
     return b.make(Op::zext, place.cell, {b.binary(Op::mul, within, 8)});
   }
 
+  Node* access_cell(const Place& place, Op op, Operands operands) {
+    const Type type = op == Op::load ? place.cell : none;
+    if (!plan_.arrays[place.memory].is_coherent) {
+      return builder().make(op, type, operands, encode(Access{place.cell.bytes()}));
+    }
+    return builder().make(op == Op::load ? Op::atomic_load : Op::atomic_store, type, operands,
+                          encode(Atomic{Op::store, MemoryOrder::relaxed, Scope::device}));
+  }
+
   Node* load(const Place& place, Type type, unsigned byte) {
     Builder& b = builder();
     const Type cell = place.cell;
@@ -172,7 +195,7 @@ class Cells final : public Rewriter {
       }
       return b.make(Op::pack, type, lanes);
     }
-    Node* value = b.make(Op::load, cell, {cell_at(place, byte)}, encode(Access{cell.bytes()}));
+    Node* value = access_cell(place, Op::load, {cell_at(place, byte)});
     if (type.bits() > cell.bits()) {
       Node* high = b.make(Op::zext, i64, {load(place, i32, byte + 4)});
       value = b.binary(Op::bit_or, b.make(Op::zext, i64, {value}), b.binary(Op::shl, high, 32));
@@ -191,8 +214,8 @@ class Cells final : public Rewriter {
         store(place, b.make(Op::extract, type.element(), {value}, lane), lane * type.bits() / 8);
       }
     } else if (type.bits() == place.cell.bits()) {
-      b.make(Op::store, none, {cell_at(place, byte), b.make(Op::bitcast, place.cell, {value})},
-             encode(Access{place.cell.bytes()}));
+      access_cell(place, Op::store,
+                  {cell_at(place, byte), b.make(Op::bitcast, place.cell, {value})});
     } else if (type.bits() > place.cell.bits()) {
       Node* bits = b.make(Op::bitcast, i64, {value});
       store(place, b.make(Op::trunc, i32, {bits}), byte);

@@ -8,17 +8,20 @@ namespace {
 
 using namespace ir;
 
-void check_limits(const Function& kernel, const Features& features) {
-  // A `block_any` takes a word.
+void check_limits(const Function& kernel, const Features& features,
+                  const ShaderProfile& abilities) {
+  // WebGPU counts each variable in steps of 16 bytes, and a `block_any` takes one step.
+  const std::uint64_t step = abilities.has_addresses ? 4 : 16;
   std::uint64_t shared_bytes = 0;
   walk(kernel.body(), [&](const Node& node) {
-    if (node.op == Op::block_any) shared_bytes = 4;
+    if (node.op == Op::block_any) shared_bytes = step;
   });
   unsigned buffers = 0;
   const std::vector<bool> used = used_memories(kernel);
   for (std::size_t i = report_memory + 1; i < used.size(); ++i) {
     const Memory& memory = kernel.interface.memories[i];
-    if (used[i] && memory.space == Space::shared) shared_bytes += memory.bytes;
+    if (used[i] && memory.space == Space::shared)
+      shared_bytes += (memory.bytes + step - 1) / step * step;
     if (used[i] && memory.space == Space::global) ++buffers;
   }
   if (shared_bytes > features.max_shared_bytes) {
@@ -52,7 +55,8 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   function = converge(function, abilities.has_subgroups);
   function = passes::remove_dead_code(guard_edges(assign_cells(function, abilities)));
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
-  check_limits(function, profile.features);
+  if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));
+  check_limits(function, profile.features, abilities);
   return function;
 }
 

@@ -18,6 +18,8 @@ namespace tessel::lower {
 /// - Memories with a `cell` are accessed by whole cells, and no other address of theirs is
 /// computed.
 /// - No operation meets operands for which a graphics API leaves it undefined.
+/// - Without all widths, values are i1, i32 and f32, and a vector is only loaded and taken apart,
+///   or put together and stored.
 ir::Function make_shader(const ir::Profile& profile, const ir::Function& kernel);
 
 namespace shader {
@@ -29,6 +31,7 @@ ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& p
 ir::Function guard_edges(const ir::Function& kernel);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool is_padded);
+ir::Function fit_widths(const ir::Function& kernel);
 
 /// A zero that no driver can know to be one.
 ir::Node* hidden_zero(ir::Builder& builder);

@@ -1,0 +1,154 @@
+#include "devices/webgpu/queue.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "support/failure.hpp"
+#include "targets/source/source.hpp"
+#include "targets/source/wgsl.hpp"
+
+namespace tessel::webgpu {
+namespace {
+
+/// Submits what has been recorded, and gives the last batch's serial.
+std::uint64_t flush(Running& device) {
+  const std::scoped_lock lock(device.context.mutex);
+  return device.batches.submit();
+}
+
+Query take_query(Running& device) {
+  if (device.free_queries.empty()) {
+    const WGPUQuerySetDescriptor wanted{nullptr, {}, WGPUQueryType_Timestamp, 64};
+    WGPUQuerySet set = wgpu().DeviceCreateQuerySet(device.context.device(), &wanted);
+    device.query_sets.emplace_back(set);
+    for (std::uint32_t i = 0; i < wanted.count; ++i) device.free_queries.push_back({set, i});
+  }
+  const Query query = device.free_queries.back();
+  device.free_queries.pop_back();
+  return query;
+}
+
+class Event final : public runtime::Marker {
+ public:
+  /// Only a pass can take the time, so it gets an empty one.
+  explicit Event(Running& device) : device_(device) {
+    const std::scoped_lock lock(device.context.mutex);
+    if (device.context.has_timestamps()) {
+      WGPUCommandEncoder encoder = device.batches.encoder();
+      query_ = take_query(device);
+      const WGPUComputePassTimestampWrites at_end{query_->set, WGPU_QUERY_SET_INDEX_UNDEFINED,
+                                                  query_->index};
+      const WGPUComputePassDescriptor wanted{nullptr, {}, &at_end};
+      const Owned<WGPUComputePassEncoder> pass(
+          wgpu().CommandEncoderBeginComputePass(encoder, &wanted));
+      wgpu().ComputePassEncoderEnd(pass.get());
+    }
+    serial_ = device.batches.latest();
+  }
+
+  ~Event() override {
+    const std::scoped_lock lock(device_.context.mutex);
+    if (query_) device_.free_queries.push_back(*query_);
+  }
+
+  bool done() const override {
+    flush(device_);
+    return device_.batches.is_done(serial_);
+  }
+
+  void wait() const override {
+    flush(device_);
+    device_.batches.wait(serial_);
+  }
+
+  double seconds_since(const Marker& start) const override {
+    if (!query_)
+      fail<DeviceError>({}, "this WebGPU adapter has no timestamps; use the host's clock");
+    const std::scoped_lock lock(device_.context.mutex);
+    const auto elapsed =
+        static_cast<std::int64_t>(ticks() - static_cast<const Event&>(start).ticks());
+    return static_cast<double>(elapsed) * wgpu().QueueGetTimestampPeriod(device_.context.queue()) /
+           1e9;
+  }
+
+ private:
+  std::uint64_t ticks() const {
+    if (!ticks_) ticks_ = device_.transfers.resolve(query_->set, query_->index);
+    return *ticks_;
+  }
+
+  Running& device_;
+  std::optional<Query> query_;
+  std::uint64_t serial_ = 0;
+  mutable std::optional<std::uint64_t> ticks_;
+};
+
+class Queue final : public runtime::Queue {
+ public:
+  explicit Queue(Running& device) : device_(device) {}
+
+  void launch(const runtime::Program& any, const ir::Extents& blocks,
+              std::span<const std::uint64_t> slots) override {
+    const auto& program = static_cast<const Program&>(any);
+    const std::scoped_lock lock(device_.context.mutex);
+    addresses_.clear();
+    for (const ir::Binding& buffer : program.buffers) addresses_.push_back(slots[buffer.slot]);
+    const std::uint32_t limit = device_.context.limits().maxComputeWorkgroupsPerDimension;
+    runtime::for_each_dispatch(blocks, {limit, limit, limit}, [&](const runtime::Dispatch& part) {
+      words_.clear();
+      for (const ir::Word word : program.words) {
+        words_.push_back(runtime::value_of(word, slots, blocks, part));
+      }
+      device_.batches.dispatch(*program.pipeline, words_, addresses_, part.count);
+    });
+  }
+
+  void fill(Address target, std::uint64_t pattern, unsigned pattern_bytes,
+            std::size_t count) override {
+    const std::scoped_lock lock(device_.context.mutex);
+    device_.transfers.fill(target, pattern, pattern_bytes, count);
+  }
+
+  void copy(Address target, Address source, std::size_t bytes) override {
+    const std::scoped_lock lock(device_.context.mutex);
+    device_.transfers.copy(target, source, bytes);
+  }
+
+  void upload(Address target, const void* source, std::size_t bytes) override {
+    const std::scoped_lock lock(device_.context.mutex);
+    device_.transfers.upload(target, {static_cast<const std::byte*>(source), bytes});
+  }
+
+  void download(void* target, Address source, std::size_t bytes) override {
+    const std::scoped_lock lock(device_.context.mutex);
+    device_.transfers.download({static_cast<std::byte*>(target), bytes}, source);
+  }
+
+  std::unique_ptr<runtime::Marker> record() override { return std::make_unique<Event>(device_); }
+
+  /// What it marks has been recorded already.
+  void wait(const runtime::Marker& /*marker*/) override {}
+
+  void finish() override { device_.batches.wait(flush(device_)); }
+
+ private:
+  Running& device_;
+  /// These keep their memory from one launch to the next.
+  std::vector<Address> addresses_;
+  std::vector<std::uint32_t> words_;
+};
+
+}  // namespace
+
+Program::Program(const ir::Function& kernel, Context& context)
+    : words(kernel.interface.words), buffers(ir::bindings_of(kernel)) {
+  const std::string code = source::write(kernel, wgsl::dialect());
+  std::vector<bool> writes;
+  for (const ir::Binding& buffer : buffers) writes.push_back(buffer.is_written);
+  const std::scoped_lock lock(context.mutex);
+  pipeline.emplace(context, code, words.size(), writes);
+}
+
+std::unique_ptr<runtime::Queue> make_queue(Running& device) {
+  return std::make_unique<Queue>(device);
+}
+
+}  // namespace tessel::webgpu

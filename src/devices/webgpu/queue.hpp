@@ -1,0 +1,41 @@
+// The streams of a device, which all lead into WebGPU's one queue.
+#pragma once
+
+#include "devices/webgpu/transfers.hpp"
+#include "ir/bindings.hpp"
+
+namespace tessel::webgpu {
+
+struct Program final : runtime::Program {
+  Program(const ir::Function& kernel, Context& context);
+
+  std::vector<ir::Word> words;
+  std::vector<ir::Binding> buffers;
+  std::optional<Pipeline> pipeline;
+};
+
+/// A place for a timestamp.
+struct Query {
+  WGPUQuerySet set;
+  std::uint32_t index;
+};
+
+/// All that an open device has.
+struct Running {
+  explicit Running(WGPUAdapter adapter)
+      : context(adapter),
+        buffers(context),
+        batches(context, buffers),
+        transfers(context, buffers, batches) {}
+
+  Context context;
+  Buffers buffers;
+  Batches batches;
+  Transfers transfers;
+  std::vector<Owned<WGPUQuerySet>> query_sets;
+  std::vector<Query> free_queries;
+};
+
+std::unique_ptr<runtime::Queue> make_queue(Running& device);
+
+}  // namespace tessel::webgpu

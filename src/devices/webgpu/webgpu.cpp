@@ -1,0 +1,93 @@
+#include "devices/webgpu/webgpu.hpp"
+
+#include <unistd.h>
+
+#include "devices/webgpu/queue.hpp"
+#include "runtime/calibration.hpp"
+#include "runtime/software_driver.hpp"
+#include "targets/source/wgsl.hpp"
+
+namespace tessel::webgpu {
+namespace {
+
+/// An offset has 32 bits, and so has that of a buffer's end.
+constexpr std::uint64_t max_addressed_bytes = 0xffffffff;
+constexpr std::uint64_t buffer_alignment = 256;
+
+ir::Profile profile_of(WGPUAdapter adapter, const AdapterInfo& info) {
+  WGPULimits limits{};
+  wgpu().AdapterGetLimits(adapter, &limits);
+  ir::Profile profile = wgsl::profile();
+  Features& features = profile.features;
+  // A block has one axis in a shader, and may be filled up to whole warps.
+  const unsigned threads =
+      std::min({limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX,
+                Features().max_block_threads});
+  features.max_block_threads = threads - threads % features.warp_size;
+  std::ranges::fill(features.max_block_extent, features.max_block_threads);
+  profile.cover_threads = std::min(profile.cover_threads, features.max_block_threads);
+  features.max_shared_bytes = limits.maxComputeWorkgroupStorageSize;
+  const std::uint64_t bytes =
+      std::min({limits.maxBufferSize, limits.maxStorageBufferBindingSize, max_addressed_bytes});
+  features.max_buffer_bytes = bytes - bytes % buffer_alignment;
+  // One binding is for the words, and one for the Report.
+  features.max_buffers =
+      std::min(limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup - 1) - 1;
+  // WebGPU does not tell, so the host's is the guess.
+  features.memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (info.name.starts_with("llvmpipe")) runtime::adapt_to_llvmpipe(profile);
+  return profile;
+}
+
+class Gpu final : public runtime::Backend {
+ public:
+  explicit Gpu(WGPUAdapter adapter)
+      : adapter_(adapter), info_(info_of(adapter)), profile_(profile_of(adapter, info_)) {}
+
+  std::string description() const override { return info_.name; }
+  const ir::Profile& profile() const override { return profile_; }
+  bool is_software() const override { return info_.type == WGPUAdapterType_CPU; }
+
+  void start() override {
+    running_ = std::make_unique<Running>(adapter_);
+    runtime::calibrate(*this, profile_);
+  }
+
+  std::optional<Address> allocate(std::size_t bytes) override {
+    const std::scoped_lock lock(running_->context.mutex);
+    return running_->buffers.allocate(bytes);
+  }
+  std::optional<runtime::Mapping> allocate_mapped(std::size_t /*bytes*/) override {
+    return std::nullopt;
+  }
+  void release(Address address, std::size_t /*bytes*/) noexcept override {
+    const std::scoped_lock lock(running_->context.mutex);
+    running_->buffers.release(address);
+  }
+
+  std::unique_ptr<runtime::Queue> new_queue() override { return make_queue(*running_); }
+  std::unique_ptr<runtime::Program> load(const ir::Function& kernel) override {
+    return std::make_unique<Program>(kernel, running_->context);
+  }
+
+ private:
+  WGPUAdapter adapter_;
+  AdapterInfo info_;
+  ir::Profile profile_;
+  std::unique_ptr<Running> running_;
+};
+
+unsigned count() { return static_cast<unsigned>(wgpu().adapters.size()); }
+
+std::unique_ptr<runtime::Backend> open(unsigned index) {
+  return std::make_unique<Gpu>(wgpu().adapters.at(index));
+}
+
+}  // namespace
+
+const runtime::Driver& driver() {
+  static constexpr runtime::Driver webgpu = {"webgpu", count, open};
+  return webgpu;
+}
+
+}  // namespace tessel::webgpu

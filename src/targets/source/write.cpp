@@ -1,0 +1,317 @@
+// Turns regions into statements. A value with one use is written into that use, if nothing that it
+// reads can change on the way, and the line stays short.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "targets/source/arrays.hpp"
+#include "targets/source/expressions.hpp"
+#include "targets/source/source.hpp"
+#include "targets/source/uses.hpp"
+
+namespace tessel::source {
+namespace {
+
+using namespace ir;
+using Source = Word::Source;
+
+constexpr std::size_t max_folded_characters = 56;
+constexpr std::size_t detail_words = sizeof(Report::details) / 4;
+
+std::string name_of(Word word, std::span<const std::string> slot_names) {
+  if (word.source == Source::first_block) return fmt::format("first_block_{}", "xyz"[word.index]);
+  if (word.source == Source::block_count) return fmt::format("block_count_{}", "xyz"[word.index]);
+  const std::string slot =
+      word.index < slot_names.size() ? slot_names[word.index] : fmt::format("slot{}", word.index);
+  return word.source == Source::slot_high ? slot + "_high" : slot;
+}
+
+/// The number of the cell at an address that is a constant.
+std::optional<std::uint64_t> known_index(const Node& address, const Memory& memory) {
+  if (address.op == Op::offset) return std::nullopt;
+  const std::uint64_t index = address.op == Op::base ? 0 : address.attribute / memory.cell.bytes();
+  // A compiler may refuse an index that is out of bounds, even where no thread comes.
+  return memory.space == Space::global ? index
+                                       : std::min(index, memory.bytes / memory.cell.bytes() - 1);
+}
+
+class Writer {
+ public:
+  Writer(const Function& kernel, const Dialect& dialect, std::span<const std::string> slot_names)
+      : kernel_(kernel),
+        dialect_(dialect),
+        uses_(kernel),
+        arrays_(arrays_of(kernel)),
+        orders_buffers_(barriers_for_buffers(kernel, arrays_)),
+        values_(kernel.node_count()) {
+    for (const Word word : kernel.interface.words) words_.push_back(name_of(word, slot_names));
+    for (const Node* leaf : kernel.leaves()) {
+      if (uses_.is_used(*leaf)) values_[leaf->id] = leaf_value(*leaf);
+    }
+  }
+
+  std::string run() {
+    write_nodes(kernel_.body().nodes);
+    std::string helpers;
+    for (const Helper& helper : std::vector(dialect_.helpers.rbegin(), dialect_.helpers.rend())) {
+      const auto mentions = [&](const std::string& text) {
+        return text.find(helper.name) != std::string::npos;
+      };
+      if (mentions(text_) || mentions(helpers)) helpers.insert(0, fmt::format("{}\n", helper.text));
+    }
+    return dialect_.enclose({kernel_, arrays_, words_, helpers, text_});
+  }
+
+ private:
+  Expression leaf_value(const Node& leaf) const {
+    switch (leaf.op) {
+      case Op::parameter: return Expression::named(words_[leaf.attribute]);
+      case Op::thread_id: return Expression::named("thread");
+      case Op::block_id: return Expression::named(fmt::format("block.{}", "xyz"[leaf.attribute]));
+      case Op::base: return constant(dialect_, i32, 0);
+      default: return constant(dialect_, leaf.type, leaf.attribute);
+    }
+  }
+
+  void line(std::string_view text) { text_.append(2 * depth_, ' ').append(text).push_back('\n'); }
+
+  void braced(std::string_view heading, const std::function<void()>& inside) {
+    line(fmt::format("{} {{", heading));
+    indented(inside);
+    line("}");
+  }
+
+  void indented(const std::function<void()>& inside) {
+    ++depth_;
+    inside();
+    --depth_;
+  }
+
+  Expression declare(std::string_view pattern, std::string_view stem, Type type,
+                     std::string_view value = "") {
+    const std::string name = fmt::format("{}{}", stem, counts_[stem]++);
+    line(fmt::format(fmt::runtime(pattern), fmt::arg("name", name), fmt::arg("value", value),
+                     fmt::arg("type", dialect_.type(type.is_address() ? i32 : type))));
+    return Expression::named(name);
+  }
+
+  Expression named(const Node& node, const Expression& value) {
+    return declare(dialect_.constant, stem_of(node), node.type, value.text);
+  }
+
+  Expression take(const Node& node) {
+    if (values_[node.id].reads_memory) std::erase(waiting_, &node);
+    return values_[node.id];
+  }
+
+  Expressions take(Operands nodes) {
+    Expressions values;
+    for (const Node* node : nodes) values.push_back(take(*node));
+    return values;
+  }
+
+  /// Loads that are waiting for their use must come before a statement that may write.
+  void settle_loads() {
+    for (const Node* node : std::exchange(waiting_, {})) {
+      values_[node->id] = named(*node, values_[node->id]);
+    }
+  }
+
+  void define(const Node& node, Expression value) {
+    if (!uses_.is_used(node)) return;
+    const bool folds = uses_.is_foldable(node) && value.text.size() <= max_folded_characters;
+    values_[node.id] = folds || value.is_simple ? std::move(value) : named(node, value);
+    if (values_[node.id].reads_memory) waiting_.push_back(&node);
+  }
+
+  void write_pure(const Node& node) {
+    Expressions operands = take(node.operands);
+    if (node.type.is_address()) {
+      const auto index = known_index(node, kernel_.memory_of(node));
+      return define(node, index ? constant(dialect_, i32, *index) : operands[1]);
+    }
+    define(node, compute(dialect_, node, std::move(operands)));
+  }
+
+  void write_access(const Node& node) {
+    const Array& array = arrays_[node.operand(0)->type.memory];
+    const Type type = accessed_type(node);
+    Expressions operands = take(node.operands);
+    for (Expression& value : std::span(operands).subspan(1)) {
+      value = reinterpret(dialect_, value, type, array.stored);
+    }
+    operands.insert(operands.begin(), Expression::named(array.name));
+    Op op = node.op == Op::atomic_update ? node.get<Atomic>().combine : node.op;
+    if (node.op == Op::load) op = Op::atomic_load;
+    if (node.op == Op::store) op = Op::atomic_store;
+    const Spelling plain{op, node.op == Op::load ? "{0}[{1}]" : "{0}[{1}] = {2}"};
+    Expression access =
+        spell(array.is_atomic ? spelling_of(dialect_.atomics, op) : plain, operands);
+    if (node.op == Op::load) {
+      access.reads_memory |= array.is_written;
+      return define(node, reinterpret(dialect_, access, array.stored, type));
+    }
+    settle_loads();
+    if (node.type == none) return line(access.text + ';');
+    values_[node.id] = named(node, reinterpret(dialect_, access, array.stored, type));
+  }
+
+  void write_report(const Node& node) {
+    std::vector<std::string> details;
+    for (const Expression& detail : take(node.operands)) details.push_back(detail.text);
+    details.resize(detail_words, constant(dialect_, i32, 0).text);
+    line(fmt::format(fmt::runtime(dialect_.report), constant(dialect_, i32, node.attribute).text,
+                     fmt::join(std::span(details).first(detail_words / 2), ", "),
+                     fmt::join(std::span(details).last(detail_words / 2), ", ")));
+  }
+
+  /// Assigns as if all at once. A value past the last target is only kept from the assignments.
+  Expressions assign(Operands targets, Operands sources) {
+    Expressions values = take(sources);
+    std::set<const Node*> changed;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const auto changes = [&](const Node* variable) { return changed.contains(variable); };
+      if (std::ranges::any_of(values[i].variables, changes))
+        values[i] = named(*sources[i], values[i]);
+      if (i < targets.size() && sources[i] != targets[i]) changed.insert(targets[i]);
+    }
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      if (sources[i] == targets[i]) continue;
+      line(fmt::format("{} = {};", values_[targets[i]->id].text, values[i].text));
+    }
+    return values;
+  }
+
+  void write_branch(const Node& branch) {
+    Expression condition = take(*branch.operand(0));
+    settle_loads();
+    const Held& results = branch.structure->results;
+    for (const Node* result : results) {
+      values_[result->id] = declare(dialect_.blank_variable, stem_of(*result), result->type);
+    }
+    std::vector<const Region*> arms;
+    for (const Region& arm : branch.regions()) {
+      if (!arm.nodes.empty() || !results.empty()) arms.push_back(&arm);
+    }
+    if (arms.empty()) return;
+    if (arms[0] != &branch.regions()[0]) {
+      condition = negated(condition);
+    }
+    for (const Region* arm : arms) {
+      line(arm == arms[0] ? fmt::format("if ({}) {{", condition.text) : "} else {");
+      indented([&] {
+        write_nodes(arm->nodes, results.empty());
+        assign(results, arm->yields);
+      });
+    }
+    line("}");
+  }
+
+  void write_loop(const Node& loop) {
+    const Expressions initial = take(loop.operands);
+    settle_loads();
+    const Structure& structure = *loop.structure;
+    const Region& body = loop.body();
+    for (std::size_t i = 0; i < initial.size(); ++i) {
+      const Node& carried = *structure.carried[i];
+      const Node& next = *body.yields[i];
+      const bool counts = next.op == Op::add && next.operand(0) == &carried;
+      const Expression variable = declare(dialect_.variable, counts ? "index" : stem_of(carried),
+                                          carried.type, initial[i].text);
+      values_[structure.results[i]->id] = values_[carried.id] = variable;
+      values_[carried.id].variables = {&carried};
+    }
+    const Node* outer = std::exchange(loop_, &loop);
+    braced(dialect_.loop, [&] {
+      const Node* closing = uses_.closing_break(loop);
+      write_nodes(Operands(body.nodes).first(body.nodes.size() - (closing != nullptr ? 1 : 0)));
+      Values sources = body.yields;
+      if (closing != nullptr) sources.push_back(closing->operand(0));
+      const Expressions values = assign(structure.carried, sources);
+      if (closing != nullptr) line(fmt::format("if ({}) {{ break; }}", values.back().text));
+      // WGSL refuses a loop that has no way out.
+      if (breaks_of(loop).empty()) line("if (false) { break; }");
+    });
+    loop_ = outer;
+  }
+
+  void write_break(const Node& exit) {
+    Values targets;
+    Values sources;
+    for (const Node* result : loop_->structure->results) {
+      Node* variable = loop_->structure->carried[result->attribute];
+      Node* value = exit.operand(result->attribute + 1);
+      if (!uses_.is_read(*result) || value == variable) continue;
+      targets.push_back(variable);
+      sources.push_back(value);
+    }
+    const std::string heading = fmt::format("if ({})", take(*exit.operand(0)).text);
+    if (targets.empty()) return line(heading + " { break; }");
+    braced(heading, [&] {
+      assign(targets, sources);
+      line("break;");
+    });
+  }
+
+  void write_synchronization(const Node& node) {
+    const Expressions operands = take(node.operands);
+    settle_loads();
+    if (node.op == Op::block_any) {
+      values_[node.id] = named(node, spell({node.op, dialect_.block_any}, operands));
+    } else if (node.op == Op::barrier) {
+      if (orders_buffers_[node.id]) line(dialect_.buffer_barrier);
+      line(dialect_.barrier);
+    }
+  }
+
+  /// If the nodes `end_block`, nothing is written after them.
+  void write_nodes(Operands nodes, bool end_block = false) {
+    for (const Node* node : nodes) {
+      switch (node->op) {
+        case Op::branch: write_branch(*node); break;
+        case Op::loop: write_loop(*node); break;
+        case Op::break_if: write_break(*node); break;
+        case Op::report: write_report(*node); break;
+        case Op::barrier:
+        case Op::block_any:
+        case Op::fence: write_synchronization(*node); break;
+        case Op::exit_if:
+          line(end_block && node == nodes.back() && node->operand(0)->is_constant(1)
+                   ? "return;"
+                   : fmt::format("if ({}) {{ return; }}", take(*node->operand(0)).text));
+          break;
+        default: accesses_memory(node->op) ? write_access(*node) : write_pure(*node);
+      }
+    }
+  }
+
+  const Function& kernel_;
+  const Dialect& dialect_;
+  Uses uses_;
+  std::vector<Array> arrays_;
+  std::vector<bool> orders_buffers_;
+  std::vector<std::string> words_;
+  /// By node id. That of an address is the index of its cell.
+  Expressions values_;
+  /// Values that read memory, and have neither been used nor named.
+  std::vector<const Node*> waiting_;
+  /// By stem, how many names there are.
+  std::map<std::string_view, unsigned> counts_;
+  const Node* loop_ = nullptr;
+  std::string text_;
+  std::size_t depth_ = 1;
+};
+
+}  // namespace
+
+std::string write(const Function& kernel, const Dialect& dialect,
+                  std::span<const std::string> slot_names) {
+  return Writer(kernel, dialect, slot_names).run();
+}
+
+}  // namespace tessel::source

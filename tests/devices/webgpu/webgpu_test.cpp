@@ -1,0 +1,169 @@
+// What only the WebGPU device does. Faults are planted in its table of wgpu's functions.
+#include <gmock/gmock.h>
+#include <malloc.h>
+
+#include <thread>
+#include <utility>
+
+#include "devices/webgpu/api.hpp"
+#include "support/fixture.hpp"
+
+namespace tessel::test {
+namespace {
+
+using webgpu::wgpu;
+
+void increment(Slice<u32> values) { values[global_id()] += 1; }
+
+class WebGpu : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      real = wgpu();
+    } catch (const DeviceError& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+  void TearDown() override {
+    if (!real.adapters.empty()) wgpu() = real;
+  }
+
+  static inline webgpu::Api real;
+};
+
+TEST(WebGpuLibrary, AMissingOrWrongOneIsNamed) {
+  expect_error<DeviceError>([] { webgpu::load({"libno_such_wgpu.so"}); },
+                            {"no WebGPU library", "libno_such_wgpu.so", "wgpu-native"});
+  expect_error<DeviceError>([] { webgpu::load({"libm.so.6"}); }, {"has no wgpuCreateInstance"});
+}
+
+TEST_F(WebGpu, ARefusedShaderSaysWhyAndTheDeviceGoesOn) {
+  const Device device = Device::open("webgpu");
+  const Buffer<u32> values = device.upload<u32>({1, 2});
+  wgpu().DeviceCreateShaderModule = [](WGPUDevice on, const WGPUShaderModuleDescriptor*) {
+    const WGPUShaderSourceWGSL text{{nullptr, WGPUSType_ShaderSourceWGSL},
+                                    webgpu::view_of("fn main() { let x = unheard_of; }")};
+    const WGPUShaderModuleDescriptor source{&text.chain, {}};
+    return real.DeviceCreateShaderModule(on, &source);
+  };
+  expect_error<DeviceError>([&] { device.launch(increment, Grid::cover(2), values); },
+                            {"refused a kernel's shader", "unheard_of"});
+  wgpu().DeviceCreateShaderModule = real.DeviceCreateShaderModule;
+  device.launch(increment, Grid::cover(2), values);
+  expect_holds(values, {2, 3});
+}
+
+TEST_F(WebGpu, ARefusedLaunchYieldsNoStaleData) {
+  const Device device = Device::open("webgpu");
+  const Buffer<u32> values = device.upload<u32>({1, 2});
+  wgpu().ComputePassEncoderDispatchWorkgroups = [](WGPUComputePassEncoder pass, u32, u32, u32) {
+    real.ComputePassEncoderDispatchWorkgroups(pass, 0xffffffff, 1, 1);
+  };
+  device.launch(increment, Grid::cover(2), values);
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    expect_error<DeviceError>([&] { values.read(); }, {"results are missing", "4294967295"});
+  }
+}
+
+TEST_F(WebGpu, ALostDeviceThrowsFromThenOn) {
+  static WGPUDeviceLostCallbackInfo loss;
+  wgpu().AdapterRequestDevice = [](WGPUAdapter adapter, const WGPUDeviceDescriptor* wanted,
+                                   WGPURequestDeviceCallbackInfo answer) {
+    loss = wanted->deviceLostCallbackInfo;
+    return real.AdapterRequestDevice(adapter, wanted, answer);
+  };
+  const Device device = Device::open("webgpu");
+  const Buffer<u32> values = device.upload<u32>({1, 2});
+  device.launch(increment, Grid::cover(2), values);
+  loss.callback(nullptr, WGPUDeviceLostReason_Unknown, webgpu::view_of("unplugged"), loss.userdata1,
+                loss.userdata2);
+  expect_error<DeviceLost>([&] { values.read(); }, {"is lost", "unplugged"});
+  expect_error<DeviceLost>([&] { device.launch(increment, Grid::cover(2), values); });
+  expect_error<DeviceLost>([&] { device.alloc<u32>(1000); });
+  expect_holds(Device::open("webgpu").upload<u32>({7}), {7});
+}
+
+TEST_F(WebGpu, BuffersPastItsLimitsAreRefused) {
+  const Device device = Device::open("webgpu");
+  const Features& features = device.features();
+  expect_error<OutOfMemory>([&] { device.alloc<u8>(features.max_buffer_bytes + 1); },
+                            {with_separators(features.max_buffer_bytes)});
+  const auto mark = [](Columns<u32> all) {
+    for (Slice<u32>& each : all) each[each[0]] = 5;
+  };
+  const std::vector<Buffer<u32>> most = columns<u32>(device, features.max_buffers, 1);
+  device.launch(mark, one_block(1), most);
+  expect_holds(most.back(), {5});
+  expect_error<ArgumentError>(
+      [&] { device.launch(mark, one_block(1), columns<u32>(device, most.size() + 1, 1)); },
+      {with_separators(most.size())});
+
+  wgpu().DeviceCreateBuffer = [](WGPUDevice on, const WGPUBufferDescriptor* wanted) {
+    WGPUBufferDescriptor vast = *wanted;
+    vast.size = u64{1} << 60;
+    return real.DeviceCreateBuffer(on, &vast);
+  };
+  expect_error<OutOfMemory>([&] { device.alloc<u8>(12345); }, {"no room", "12,345"});
+  expect_holds(most.front(), {5});
+}
+
+TEST_F(WebGpu, MovesBytesAtEveryAlignment) {
+  const Device device = Device::open("webgpu");
+  // The longest takes more than one part of the scratch buffer.
+  for (const std::size_t size : {1, 2, 3, 4, 5, 11, (4 << 20) + 6}) {
+    std::vector<u8> model = tabulate<u8>(2 * size + 16, [](u32 i) { return i * 7 + i / 251; });
+    const Buffer<u8> bytes = device.upload(model);
+    for (std::size_t step = 0; step < 16; step += size < 100 ? 1 : 7) {
+      const std::size_t to = step % 4;
+      const std::size_t from = size + 4 + step / 4;
+      bytes.view(to, size).copy_from(bytes.view(from, size));
+      std::copy_n(&model[from], size, &model[to]);
+      ASSERT_TRUE(bytes.read() == model) << "copying " << size << " from " << from << " to " << to;
+      const std::vector<u8> fresh = sequence<u8>(size, static_cast<u32>(step));
+      bytes.view(from, size).write(fresh);
+      std::ranges::copy(fresh, &model[from]);
+      ASSERT_TRUE(bytes.view(from, size).read() == fresh) << "reading " << size << " at " << from;
+      bytes.view(to, size).fill(static_cast<u8>(step / 4));
+      std::fill_n(&model[to], size, step / 4);
+      ASSERT_TRUE(bytes.read() == model) << "writing and filling " << size << " at " << to;
+    }
+  }
+}
+
+TEST_F(WebGpu, SubmitsWithoutBeingWaitedFor) {
+  static std::atomic<int> submissions;
+  wgpu().QueueSubmitForIndex = [](WGPUQueue queue, std::size_t count,
+                                  const WGPUCommandBuffer* all) {
+    ++submissions;
+    return real.QueueSubmitForIndex(queue, count, all);
+  };
+  const Device device = Device::open("webgpu");
+  const Buffer<u32> values = device.upload<u32>({1});
+  device.launch(increment, Grid::cover(1), values);
+  device.sync();
+  submissions = 0;
+  device.launch(increment, Grid::cover(1), values);
+  for (int tries = 0; submissions == 0 && tries < 10000; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_EQ(submissions, 1);
+}
+
+TEST_F(WebGpu, MemoryStaysFlatOverManyLaunches) {
+  const Device device = Device::open("webgpu");
+  const Buffer<u32> values = device.upload<u32>({0});
+  const auto heap_after = [&](int launches) {
+    std::size_t most = 0;
+    for (int i = 0; i < launches; ++i) {
+      device.launch(increment, Grid::cover(1), values);
+      if (i % 1000 == 0) most = std::max(most, mallinfo2().uordblks + mallinfo2().hblkhd);
+    }
+    return most;
+  };
+  const std::size_t early = heap_after(10000);
+  EXPECT_LT(heap_after(100000), early + (4 << 20));
+  expect_holds(values, {110000});
+}
+
+}  // namespace
+}  // namespace tessel::test

@@ -1,0 +1,64 @@
+// The text of WGSL, and its description. The conformance suite and the browser's test run it.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/fixture.hpp"
+
+namespace tessel::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr Placeholder any;
+const Grid unchecked{.threads = {64}, .bounds = Bounds::unchecked};
+
+TEST(Wgsl, FoldsExpressionsIntoStatements) {
+  const auto saxpy = [](Slice<const float> x, Slice<float> y) {
+    y[thread_id()] = (x[thread_id()] + 1) * 2.5f;
+  };
+  const std::string code = emit(Target::wgsl(), saxpy, unchecked, any, any);
+  EXPECT_THAT(code, ContainsRegex(R"(buffer1\[.*\] = \(buffer0\[.*\] \+ 1f\) \* 2.5f;)"));
+  EXPECT_THAT(code, HasSubstr("@binding(1) var<storage, read> buffer0: array<f32>;"));
+  EXPECT_THAT(code, Not(HasSubstr("fn float_of")));
+}
+
+TEST(Wgsl, OrdersBuffersOnlyAtBarriersBetweenTheirAccesses) {
+  const auto exchange = [](Slice<u32> out, bool writes_first) {
+    Shared<u32> tile(64);
+    tile[thread_id()] = thread_id();
+    if (writes_first) out[thread_id()] = 1;
+    barrier();
+    out[63 - thread_id()] = tile[thread_id() ^ 1];
+  };
+  EXPECT_THAT(emit(Target::wgsl(), exchange, unchecked, any, true), HasSubstr("storageBarrier"));
+  EXPECT_THAT(emit(Target::wgsl(), exchange, unchecked, any, false),
+              Not(HasSubstr("storageBarrier")));
+}
+
+TEST(Wgsl, RefusesWhatWebGpuLacksByDefault) {
+  const auto doubles = [](Slice<double> x) { x[0] += 1; };
+  expect_error<TraceError>([&] { emit(Target::wgsl(), doubles, unchecked, any); }, {"F64"});
+  const auto clear = [](Slice<u32> x) { x[0] = 0; };
+  expect_error<ArgumentError>([&] { emit(Target::wgsl(), clear, one_block(257), any); }, {"256"});
+}
+
+TEST(Wgsl, DescribesItsArgumentsAndBindings) {
+  const auto scale = [](I64 by, Slice<const u8> in, Slice<i64> out) {
+    out[global_id()] = by * in[global_id()];
+  };
+  const auto json = nlohmann::json::parse(
+      export_kernel(Target::wgsl(), scale, Grid::cover(1000), any, any, any).description);
+  EXPECT_EQ(json["covers"], true);
+  EXPECT_EQ(json["arguments"][1],
+            R"({"form": "slice", "type": "u8", "element_bytes": 1, "alignment": 16})"_json);
+  EXPECT_EQ(json["buffers"][0]["of"], "report");
+  EXPECT_EQ(json["buffers"][1], R"({"argument": 1, "access": "read", "binding": 2})"_json);
+  const auto& words = json["words"];
+  EXPECT_EQ(std::ranges::count(words, R"({"is": "value", "argument": 0, "high": true})"_json), 1);
+}
+
+}  // namespace
+}  // namespace tessel::test
