@@ -33,10 +33,12 @@ int main(int count, char** arguments) {
     std::cerr << "usage: tessel-export-web FOLDER\n";
     return 2;
   }
+  // A picture needs no exact division, which takes many lines of WGSL.
+  Grid grid = Grid::cover(640, 480);
+  grid.math = Math::fast;
   // With placeholders the kernel takes any arguments, and any number of threads.
   constexpr Placeholder any;
-  const Exported kernel =
-      export_kernel(Target::wgsl(), julia, Grid::cover(640, 480), any, any, any, any);
+  const Exported kernel = export_kernel(Target::wgsl(), julia, grid, any, any, any, any);
   for (const auto& [name, text] :
        {std::pair("julia.wgsl", kernel.code), std::pair("julia.json", kernel.description)}) {
     const std::filesystem::path path = std::filesystem::path(arguments[1]) / name;

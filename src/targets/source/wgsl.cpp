@@ -59,7 +59,7 @@ constexpr Spelling operations[] = {{Op::add, "{0} + {1}", sum},
                                    {Op::ceil, "ceil({0})"},
                                    {Op::ftrunc, "trunc({0})"},
                                    {Op::rint, "round({0})"},
-                                   {Op::estimate_reciprocal, "(1f / ({0}))"},
+                                   {Op::estimate_reciprocal, "1f / {0}", mixed},
                                    {Op::estimate_rsqrt, "inverseSqrt({0})"},
                                    {Op::zext, "u32({0})"},
                                    {Op::signed_to_float, "f32(i32({0}))"},
@@ -222,8 +222,10 @@ std::string enclose(const source::Frame& frame) {
         "struct Words {{\n  {}: u32,\n}}\n\n@group(0) @binding(0) var<uniform> words: Words;\n",
         fmt::join(frame.words, ": u32,\n  "));
   }
-  for (const std::string& word : frame.words)
+  for (const std::string& word : frame.words) {
+    if (frame.statements.find(word) == std::string::npos) continue;
     locals += fmt::format("  let {0} = words.{0};\n", word);
+  }
   unsigned binding = 0;
   for (const Array& array : frame.arrays) {
     if (array.name.empty()) continue;

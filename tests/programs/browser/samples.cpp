@@ -1,5 +1,5 @@
 // Exports some kernels into the current folder. cases.json has each one's arguments, and what the
-// default device makes of them.
+// emulator, whose warps have 32 lanes too, makes of them.
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -107,7 +107,7 @@ Buffer<T> noise(const Device& device, std::size_t count) {
 }  // namespace
 
 int main() {
-  const Device device = Device::open();
+  const Device device = Device::open("emulator");
   Json cases = Json::array();
   const auto add = [&](const std::string& name, const auto& kernel, u32 blocks, u32 threads,
                        const auto&... arguments) -> Json& {
