@@ -63,7 +63,8 @@ void print_code(const Suite& suite, const Options& options, const Device& device
       {"gpu-ir", {Target::ir(), true}},
       {"llvm", {Target::llvm(isa), false}},
       {"asm", {Target::assembly(isa), false}},
-      {"ptx", {Target::ptx(ptx_capability), true}}};
+      {"ptx", {Target::ptx(ptx_capability), true}},
+{"wgsl", {Target::wgsl(), true}}};
   const auto& [target, for_gpu] = forms.at(options.emit);
   const auto bounds = options.unchecked ? tessel::Bounds::unchecked : tessel::Bounds::checked;
   for (const Measurement& item : chosen_cases(suite, options)) {
@@ -115,7 +116,7 @@ void describe(CLI::App& app) {
   auto* cases = app.add_option("--case", options->cases, "Only this case; may be repeated");
   auto* json = app.add_flag("--json", options->json, "Print JSON instead of a table");
   auto* emit = app.add_option("--emit", options->emit, "Print the case's code instead of timing it")
-                   ->check(CLI::IsMember({"ir", "gpu-ir", "llvm", "asm", "ptx"}))
+                   ->check(CLI::IsMember({"ir", "gpu-ir", "llvm", "asm", "ptx", "wgsl"}))
                    ->needs(cases)
                    ->excludes(json);
   app.add_option("--isa", options->isa, "The instruction set of llvm and asm")

@@ -136,8 +136,9 @@ fn note_failure(site: u32, first: vec4<u32>, second: vec4<u32>) {
 constexpr std::string_view reporting_entry = R"(
 {0} {{
   run(block, thread);
+  if (!failure.happened) {{ return; }}
   // The first thread to fail fills in the report.
-  if (!failure.happened || atomicExchange(&report[0], 1u) != 0u) {{ return; }}
+  if (atomicExchange(&report[0], 1u) != 0u) {{ return; }}
   atomicStore(&report[1], words.{1});
   atomicStore(&report[2], failure.site);
   atomicStore(&report[3], thread);
