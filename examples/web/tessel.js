@@ -68,15 +68,16 @@ export class Kernel {
       const group = device.createBindGroup({ layout: this.layout, entries });
       const { report: place } = this.own;
       if (place) device.queue.writeBuffer(place, 0, new Uint32Array(REPORT_WORDS));
-      const limit = device.limits.maxComputeWorkgroupsPerDimension;
-      for (const first of dispatches(blocks, limit)) {
+      const limits =
+        description.max_dispatch ?? Array(3).fill(device.limits.maxComputeWorkgroupsPerDimension);
+      for (const first of dispatches(blocks, limits)) {
         const words = description.words.map((word) => wordOf(word, description, launch, first));
         device.queue.writeBuffer(this.words, 0, new Uint32Array(words));
         const encoder = device.createCommandEncoder();
         const pass = encoder.beginComputePass();
         pass.setPipeline(this.pipeline);
         pass.setBindGroup(0, group);
-        pass.dispatchWorkgroups(...blocks.map((all, axis) => Math.min(all - first[axis], limit)));
+        pass.dispatchWorkgroups(...blocks.map((all, i) => Math.min(all - first[i], limits[i])));
         pass.end();
         device.queue.submit([encoder.finish()]);
       }
@@ -155,10 +156,10 @@ function checkArgument(argument, value, position) {
 }
 
 /** The first block of each part of a grid. */
-function* dispatches(blocks, limit) {
-  for (let z = 0; z < blocks[2]; z += limit) {
-    for (let y = 0; y < blocks[1]; y += limit) {
-      for (let x = 0; x < blocks[0]; x += limit) yield [x, y, z];
+function* dispatches(blocks, limits) {
+  for (let z = 0; z < blocks[2]; z += limits[2]) {
+    for (let y = 0; y < blocks[1]; y += limits[1]) {
+      for (let x = 0; x < blocks[0]; x += limits[0]) yield [x, y, z];
     }
   }
 }

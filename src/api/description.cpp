@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ir/bindings.hpp"
+#include "ir/spill.hpp"
 #include "lang/values.hpp"
 
 namespace tessel::api {
@@ -108,6 +109,11 @@ std::string describe(const Prepared& shader, std::string_view language, std::str
   for (const ir::Word word : interface.words) json["words"].push_back(describe_word(word, slots));
   for (const ir::Binding& binding : ir::bindings_of(shader.function)) {
     Json buffer = describe_buffer(binding, interface.memories[binding.memory], slots[binding.slot]);
+    if (const ir::Memory& memory = interface.memories[binding.memory]; ir::is_spilled(memory)) {
+      const ir::Spill spill(interface, memory);
+      buffer.update({{"of", "private"}, {"bytes", spill.bytes}});
+      json["max_dispatch"] = {spill.blocks, 1, 1};
+    }
     if (is_bound) buffer["binding"] = json["buffers"].size() + 1;
     json["buffers"].push_back(buffer);
   }

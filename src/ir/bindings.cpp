@@ -1,13 +1,16 @@
 #include "ir/bindings.hpp"
 
+#include "ir/spill.hpp"
+
 namespace tessel::ir {
 
 std::vector<Binding> bindings_of(const Function& shader) {
   std::map<std::uint32_t, bool> is_written;
   walk(shader.body(), [&](const Node& node) {
     if (node.op == Op::report) is_written[report_memory] = true;
-    if (!accesses_memory(node.op) || shader.memory_of(*node.operand(0)).space != Space::global)
-      return;
+    if (!accesses_memory(node.op)) return;
+    const Memory& memory = shader.memory_of(*node.operand(0));
+    if (memory.space != Space::global && !is_spilled(memory)) return;
     // WGSL lets only a writable buffer hold atomics.
     is_written[node.operand(0)->type.memory] |= info(node.op).effect != Effect::reads;
   });

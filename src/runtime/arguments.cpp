@@ -91,7 +91,8 @@ void record_buffer(Arguments& arguments, bool writable, const Span* span, std::u
                           "index; pass views of its parts",
                           grouped(count), grouped(max_elements));
     }
-    use.address = span->allocation->address() + span->byte_offset;
+    use.whole = span->allocation->address();
+    use.address = use.whole + span->byte_offset;
     use.bytes = count * span->type.bytes;
   }
   arguments.buffers.push_back(use);

@@ -18,6 +18,8 @@ struct BufferUse {
   std::uint64_t address;
   std::uint64_t bytes;
   bool writable;
+  /// The address of the whole buffer; 0 for none.
+  std::uint64_t whole = 0;
 };
 
 struct KeyPart {

@@ -12,7 +12,7 @@ constexpr std::uint32_t first_buffer_memory = ir::report_memory + 1;
 /// Where buffers are bound whole, any two parts of one count as overlapping.
 bool conflict(const BufferUse& a, const BufferUse& b, bool is_bound) {
   if (!a.writable && !b.writable) return false;
-  if (is_bound) return a.address != 0 && a.address >> 32 == b.address >> 32;
+  if (is_bound) return a.whole != 0 && a.whole == b.whole;
   return a.address < b.address + b.bytes && b.address < a.address + a.bytes;
 }
 

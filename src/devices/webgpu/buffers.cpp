@@ -32,6 +32,15 @@ Address Buffers::allocate_for_work(std::size_t bytes, WGPUBufferUsage more_usage
   return add(context_.new_work_buffer(bytes, common_usage | more_usage));
 }
 
+Address Buffers::spill(std::size_t bytes) {
+  if (bytes <= spill_bytes_) return spill_;
+  const Address larger = allocate_for_work(bytes);
+  // Commands that have been recorded keep the old one alive.
+  if (spill_ != 0) release(spill_);
+  spill_bytes_ = bytes;
+  return spill_ = larger;
+}
+
 void Buffers::release(Address address) {
   // A group keeps its buffers alive.
   groups_.clear();

@@ -21,6 +21,8 @@ class Buffers {
   std::optional<Address> allocate(std::size_t bytes);
   /// For the device's own needs. Throws OutOfMemory.
   Address allocate_for_work(std::size_t bytes, WGPUBufferUsage more_usage = 0);
+  /// The one buffer for private memory, which all launches share. It has at least this size.
+  Address spill(std::size_t bytes);
   void release(Address address);
   WGPUBuffer at(Address address) const { return buffers_[address >> 32].get(); }
 
@@ -37,6 +39,8 @@ class Buffers {
   std::vector<std::size_t> free_numbers_;
   /// By binding, what stands for no buffer: one that is written may not be bound twice.
   std::vector<Address> blanks_;
+  Address spill_ = 0;
+  std::size_t spill_bytes_ = 0;
   /// By the numbers of a pipeline and of its buffers.
   std::map<std::vector<std::uint64_t>, Owned<WGPUBindGroup>> groups_;
   std::vector<std::uint64_t> key_;

@@ -1,5 +1,7 @@
 #include "devices/webgpu/queue.hpp"
 
+#include <unistd.h> //TEMP
+#include "ir/spill.hpp"
 #include "runtime/dispatch.hpp"
 #include "support/failure.hpp"
 #include "targets/source/source.hpp"
@@ -91,8 +93,8 @@ class Queue final : public runtime::Queue {
     const std::scoped_lock lock(device_.context.mutex);
     addresses_.clear();
     for (const ir::Binding& buffer : program.buffers) addresses_.push_back(slots[buffer.slot]);
-    const std::uint32_t limit = device_.context.limits().maxComputeWorkgroupsPerDimension;
-    runtime::for_each_dispatch(blocks, {limit, limit, limit}, [&](const runtime::Dispatch& part) {
+    if (program.spill_bytes != 0) addresses_[program.spill_position] = device_.buffers.spill(program.spill_bytes);
+    runtime::for_each_dispatch(blocks, program.dispatch_limit, [&](const runtime::Dispatch& part) {
       words_.clear();
       for (const ir::Word word : program.words) {
         words_.push_back(runtime::value_of(word, slots, blocks, part));
@@ -141,8 +143,24 @@ class Queue final : public runtime::Queue {
 Program::Program(const ir::Function& kernel, Context& context)
     : words(kernel.interface.words), buffers(ir::bindings_of(kernel)) {
   const std::string code = source::write(kernel, wgsl::dialect());
+  if (const char* d = getenv("DUMP")) { static int n; FILE* f = fopen(fmt::format("{}/{}_{}.wgsl", d, getpid(), n++).c_str(), "w"); fputs(code.c_str(), f); fclose(f); } //TEMP
   std::vector<bool> writes;
-  for (const ir::Binding& buffer : buffers) writes.push_back(buffer.is_written);
+  writes.reserve(buffers.size());
+  dispatch_limit.fill(context.limits().maxComputeWorkgroupsPerDimension);
+  for (const ir::Binding& buffer : buffers) {
+    if (const ir::Memory& memory = kernel.interface.memories[buffer.memory]; is_spilled(memory)) {
+      const ir::Spill spill(kernel.interface, memory);
+      dispatch_limit = {spill.blocks, 1, 1};
+      spill_bytes = spill.bytes;
+      spill_position = writes.size();
+    }
+    writes.push_back(buffer.is_written);
+  }
+  if (spill_bytes > context.limits().maxStorageBufferBindingSize) {
+    fail<OutOfMemory>({}, "a block's private arrays and long vectors take {} bytes, past the {} of "
+                          "a WebGPU buffer; use fewer threads in a block",
+                      grouped(spill_bytes), grouped(context.limits().maxStorageBufferBindingSize));
+  }
   const std::scoped_lock lock(context.mutex);
   pipeline.emplace(context, code, words.size(), writes);
 }

@@ -12,6 +12,11 @@ struct Program final : runtime::Program {
   std::vector<ir::Word> words;
   std::vector<ir::Binding> buffers;
   std::optional<Pipeline> pipeline;
+  /// The most blocks in a dispatch.
+  ir::Extents dispatch_limit{};
+  /// Of the buffer for its private memory; 0 if it needs none.
+  std::size_t spill_bytes = 0;
+  std::size_t spill_position = 0;
 };
 
 /// A place for a timestamp.

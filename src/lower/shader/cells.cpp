@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/rewriter.hpp"
+#include "ir/spill.hpp"
 #include "lower/accesses.hpp"
 #include "lower/shader/shader.hpp"
 #include "support/failure.hpp"
@@ -158,12 +159,26 @@ class Cells final : public Rewriter {
                             bytes - 1);
   }
 
+  Node* among_threads(Node* index, const Spill& spill) {
+    Builder& b = builder();
+    const auto digit = [&](Node* number, std::uint64_t radix, Node* last) {
+      return b.binary(Op::add, b.binary(Op::mul, number, radix), last);
+    };
+    Node* block = b.binary(Op::urem, b.make(Op::block_id, i32, {}), spill.blocks);
+    Node* thread = digit(b.make(Op::warp_id, i32, {}), source().interface.warp_size,
+                         b.make(Op::lane_id, i32, {}));
+    return digit(index, spill.blocks * spill.block_threads, digit(block, spill.block_threads, thread));
+  }
+
   /// The cell that holds the byte at this distance from an access, which is aligned to its size.
   Node* cell_at(const Place& place, unsigned byte) {
     Builder& b = builder();
     Node* index = b.binary(Op::udiv, place.position, place.cell.bytes() / place.unit);
     index = b.binary(Op::add, index, byte / place.cell.bytes());
     Node* first = b.base(place.memory);
+    if (const Memory& memory = b.function().memory_of(*first); is_spilled(memory)) {
+      index = among_threads(index, Spill(b.function().interface, memory));
+    }
     const Stride stride{static_cast<std::uint16_t>(place.cell.bytes()), 0};
     return b.make(Op::offset, first->type, {first, index}, encode(stride));
   }

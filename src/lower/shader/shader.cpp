@@ -1,5 +1,6 @@
 #include "lower/shader/shader.hpp"
 
+#include "ir/spill.hpp"
 #include "passes/passes.hpp"
 #include "support/failure.hpp"
 
@@ -22,7 +23,7 @@ void check_limits(const Function& kernel, const Features& features,
     const Memory& memory = kernel.interface.memories[i];
     if (used[i] && memory.space == Space::shared)
       shared_bytes += (memory.bytes + step - 1) / step * step;
-    if (used[i] && memory.space == Space::global) ++buffers;
+    if (used[i] && (memory.space == Space::global || is_spilled(memory))) ++buffers;
   }
   if (shared_bytes > features.max_shared_bytes) {
     fail<TraceError>({},
@@ -53,6 +54,7 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   using namespace shader;
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
   Function function = gather_tables(kernel);
+  if (!abilities.has_addresses) function = spill_arrays(function);
   if (profile.features.max_loop_iterations != Features().max_loop_iterations) {
     function = detect_cut_loops(function);
   }

@@ -27,6 +27,7 @@ ir::Function make_shader(const ir::Profile& profile, const ir::Function& kernel)
 namespace shader {
 
 ir::Function gather_tables(const ir::Function& kernel);
+ir::Function spill_arrays(const ir::Function& kernel);
 ir::Function detect_cut_loops(const ir::Function& kernel);
 ir::Function converge(const ir::Function& kernel, bool has_subgroups);
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile);

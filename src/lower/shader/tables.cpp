@@ -1,5 +1,7 @@
 // A driver may copy a shader's constant array into every thread, and refuses a long one. So the
 // long tables of a kernel become one more buffer, which has `contents` for the host to upload.
+// Likewise WGSL promises little private memory, and clears it cell by cell, which drivers take
+// minutes to compile. So long private arrays become one memory, which is spilled.
 #include <map>
 
 #include "ir/rewriter.hpp"
@@ -12,8 +14,9 @@ using namespace ir;
 
 constexpr std::size_t max_inline_bytes = 256;
 constexpr std::uint32_t table_alignment = 16;
+constexpr std::size_t max_kept_private_bytes = 2048;
 
-/// By memory, where a table starts in the buffer.
+/// By memory, where it starts in the one that takes it in.
 using Offsets = std::map<std::uint32_t, std::size_t>;
 
 class Gathering final : public Rewriter {
@@ -62,6 +65,31 @@ Function gather_tables(const Function& kernel) {
                             .slot = interface.slot_count++,
                             .contents = std::make_shared<const std::string>(contents)});
   return rebuild_as<Gathering>(std::move(interface), kernel, offsets, buffer);
+}
+
+Function spill_arrays(const Function& kernel) {
+  const std::vector<bool> used = used_memories(kernel);
+  Offsets offsets;
+  std::size_t kept = 0;
+  std::size_t spilled = 0;
+  for (std::uint32_t i = 0; i < used.size(); ++i) {
+    const Memory& memory = kernel.interface.memories[i];
+    if (!used[i] || memory.space != Space::local) continue;
+    if (memory.bytes <= max_inline_bytes && kept + memory.bytes <= max_kept_private_bytes) {
+      kept += memory.bytes;
+      continue;
+    }
+    offsets[i] = spilled;
+    spilled += (memory.bytes + table_alignment - 1) / table_alignment * table_alignment;
+  }
+  if (offsets.empty()) return rebuild(kernel);
+  Interface interface = kernel.interface;
+  const std::uint32_t whole = interface.add_memory({.space = Space::local,
+                                                    .bytes = spilled,
+                                                    .alignment = table_alignment,
+                                                    .slot = interface.slot_count++,
+                                                    .contents = {}});
+  return rebuild_as<Gathering>(std::move(interface), kernel, offsets, whole);
 }
 
 }  // namespace tessel::lower::shader

@@ -10,6 +10,7 @@ namespace {
 using namespace ir;
 
 constexpr std::uint64_t zero = 0;
+constexpr unsigned longest_run = 8;
 
 std::uint64_t in_block(Op combine) {
   return encode(Atomic{combine, MemoryOrder::relaxed, Scope::block});
@@ -80,12 +81,51 @@ Node* Warps::shuffle(Node* value, Node* from) {
   return b.make(Op::bitcast, value->type, {fetched});
 }
 
+/// In the order of a butterfly, with three barriers: the first lane of each run combines the run,
+/// and then every lane combines the runs.
+Node* Warps::reduce_in_memory(Collective how, Node* value) {
+  Builder& b = builder_;
+  const std::uint64_t access = encode(Access{4});
+  const auto place = [&](Node* index) { return scratch(exchanges_, count_ * size_, index); };
+  const auto publish = [&](Node* own) {
+    b.make(Op::store, none, {place(thread()), b.make(Op::bitcast, i32, {own})}, access);
+  };
+  const auto combined = [&](Node* first, unsigned width, unsigned step) {
+    Values parts;
+    for (unsigned at = 0; at < width; at += step) {
+      Node* word = b.make(Op::load, i32, {place(b.binary(Op::add, first, at))}, access);
+      parts.push_back(b.make(Op::bitcast, value->type, {word}));
+    }
+    for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
+      parts.push_back(b.binary(how.combine, parts[i], parts[i + 1]));
+    }
+    return parts.back();
+  };
+  const unsigned run = how.width > longest_run ? longest_run : 1;
+  publish(value);
+  b.make(Op::barrier, none, {});
+  if (run > 1) {
+    const auto lead = [&]() -> Values {
+      publish(combined(thread(), run, 1));
+      return {};
+    };
+    b.branch(b.binary(Op::eq, b.binary(Op::urem, lane(), run), zero), lead, [] { return Values(); });
+    b.make(Op::barrier, none, {});
+  }
+  Node* total = combined(b.binary(Op::bit_and, thread(), ~(how.width - 1U)), how.width, run);
+  b.make(Op::barrier, none, {});
+  return total;
+}
+
 /// The collective over all lanes. `padding` is the result over none.
 Node* Warps::sweep(Op op, Collective how, Node* value, Node* padding) {
   Builder& b = builder_;
   const bool is_native = has_subgroups_ && value->type == i32 && how.combine != Op::mul;
   if (op == Op::warp_reduce && how.width == size_ && is_native) {
     return b.make(op, i32, {value}, encode(how));
+  }
+  if (op == Op::warp_reduce && !has_subgroups_ && value->type.bits() == 32 && how.width > 1) {
+    return reduce_in_memory(how, value);
   }
   Node* position = b.binary(Op::bit_and, lane(), how.width - 1U);
   const auto from_below = [&](unsigned distance) {

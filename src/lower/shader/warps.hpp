@@ -24,6 +24,7 @@ class Warps {
   ir::Node* scratch(std::optional<std::uint32_t>& memory, unsigned words, ir::Node* index);
   ir::Node* shuffle(ir::Node* value, ir::Node* from);
   ir::Node* shuffle_word(ir::Node* word, ir::Node* from);
+  ir::Node* reduce_in_memory(ir::Collective how, ir::Node* value);
   ir::Node* sweep(ir::Op op, ir::Collective how, ir::Node* value, ir::Node* padding);
   ir::Node* collective(ir::Op op, ir::Collective how, ir::Node* value, ir::Node* active);
   ir::Node* covered_lanes(ir::Op op, ir::Collective how);

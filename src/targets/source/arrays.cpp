@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "ir/spill.hpp"
+
 namespace tessel::source {
 namespace {
 
@@ -36,6 +38,7 @@ std::vector<Array> arrays_of(const Function& kernel) {
   give_names(arrays, used);
   if (used[report_memory]) arrays[report_memory].name = "report";
   for (Array& array : arrays) {
+    array.space = is_spilled(*array.memory) ? Space::global : array.memory->space;
     // A table may hold floats that have no literal.
     const Type cell = array.memory->cell;
     const bool holds_bits = array.is_atomic || array.memory->space == Space::constant;

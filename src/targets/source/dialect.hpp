@@ -32,6 +32,8 @@ struct Helper {
 /// A memory of the kernel.
 struct Array {
   const ir::Memory* memory = nullptr;
+  /// Where it is declared: `global` if it is spilled.
+  ir::Space space = ir::Space::global;
   std::string name;
   /// The type of its elements: that of its cells, or integers that hold their bits.
   ir::Type stored;

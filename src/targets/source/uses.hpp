@@ -14,10 +14,9 @@ class Uses {
   explicit Uses(const ir::Function& kernel);
 
   bool is_used(const ir::Node& value) const { return counts_[value.id] != 0; }
-  /// Whether it has one use, and that in its own region.
-  bool is_foldable(const ir::Node& value) const {
-    return counts_[value.id] == 1 && !is_far_[value.id];
-  }
+  bool is_used_once(const ir::Node& value) const { return counts_[value.id] == 1; }
+  /// Whether it is used in a region within its own.
+  bool is_used_far(const ir::Node& value) const { return is_far_[value.id]; }
   /// The break at the end of a loop's body, if it leaves with what the next round would start with.
   const ir::Node* closing_break(const ir::Node& loop) const;
   /// Whether a break writes this result of its loop.

@@ -195,7 +195,7 @@ std::string literal(Type type, std::uint64_t bits, bool must_be_opaque) {
 
 std::string array_type(const Array& array) {
   const std::string element = array.is_atomic ? "atomic<u32>" : type_name(array.stored);
-  if (array.memory->space == Space::global) return fmt::format("array<{}>", element);
+  if (array.space == Space::global) return fmt::format("array<{}>", element);
   return fmt::format("array<{}, {}>", element, array.memory->bytes / array.stored.bytes());
 }
 
@@ -231,7 +231,7 @@ std::string enclose(const source::Frame& frame) {
   for (const Array& array : frame.arrays) {
     if (array.name.empty()) continue;
     const std::string typed = fmt::format("{}: {}", array.name, array_type(array));
-    switch (array.memory->space) {
+    switch (array.space) {
       case Space::global:
         globals += fmt::format("@group(0) @binding({}) var<storage, {}> {};\n", ++binding,
                                array.is_written ? "read_write" : "read", typed);
@@ -273,7 +273,6 @@ Profile profile() {
                        .max_block_threads = 256,
                        .max_block_extent = {256, 256, 256},
                        .max_shared_bytes = std::size_t{16} << 10,
-                       .max_private_bytes = std::size_t{8} << 10,
                        .float64 = false,
                        .max_buffer_bytes = std::size_t{128} << 20,
                        // The Report takes the eighth.

@@ -122,9 +122,16 @@ class Writer {
     }
   }
 
+  /// A name plus a constant is free in an address, and would take a register all through a loop.
+  bool is_displacement(const Node& node) const {
+    return node.op == Op::add && node.operand(1)->is_constant() &&
+           values_[node.operand(0)->id].is_simple;
+  }
+
   void define(const Node& node, Expression value) {
     if (!uses_.is_used(node)) return;
-    const bool folds = uses_.is_foldable(node) && value.text.size() <= max_folded_characters;
+    const bool folds = uses_.is_used_once(node) && value.text.size() <= max_folded_characters &&
+                       (!uses_.is_used_far(node) || is_displacement(node));
     values_[node.id] = folds || value.is_simple ? std::move(value) : named(node, value);
     if (values_[node.id].reads_memory) waiting_.push_back(&node);
   }

@@ -78,9 +78,11 @@ void tables(Slice<const u32> in, Slice<u32> out) {
   Constant<u32> many(squares);
   Constant<u32> few(std::vector<u32>{2, 3, 5, 7});
   Array<u32> counts(8);
+  Array<u8> marks(20000);
   U32 x = in[global_id()];
   For (i, 0, x % 20) counts[(x >> i) % 8] += few[i % 4];
-  out[global_id()] = many[x % 300] + counts[x % 8];
+  marks[x % 3 * 9999] = cast<u8>(x);
+  out[global_id()] = many[x % 300] + counts[x % 8] + marks[x % 2 * 9999];
 }
 
 void many_blocks(Slice<u32> out) { atomic_add(out[block_id() % 4], block_id() + block_count()); }
@@ -138,7 +140,7 @@ int main() {
   add("maths", maths, 3, 100, in, device.alloc<float>(1800), 0.0078125f)["ulps"] = 4;
   add("specials", specials, 1, 6, device.upload<float>({NAN, INFINITY, -INFINITY, -7.5f, 3e9f, 0}),
       words(18));
-  add("tables", tables, 3, 100, in, words(300));
+  add("tables", tables, 75, 4, in, words(300));
   add("many_blocks", many_blocks, 70000, 1, words(4));
   add("out_of_bounds", out_of_bounds, 2, 64, words(128));
   std::ofstream("cases.json") << cases;

@@ -45,6 +45,15 @@ TEST(Wgsl, RefusesWhatWebGpuLacksByDefault) {
   expect_error<ArgumentError>([&] { emit(Target::wgsl(), clear, one_block(257), any); }, {"256"});
 }
 
+TEST(Wgsl, BindsEachBufferOnce) {
+  const Device device = Device::open();
+  const auto copy = [](Slice<const u32> in, Slice<u32> out) { out[0] = in[0]; };
+  const Buffer<u32> one = device.alloc<u32>(8);
+  EXPECT_THAT(emit(Target::wgsl(), copy, unchecked, one, device.alloc<u32>(8)), HasSubstr("buffer1"));
+  EXPECT_THAT(emit(Target::wgsl(), copy, unchecked, one.view(0, 4), one.view(4, 4)),
+              Not(HasSubstr("buffer1")));
+}
+
 TEST(Wgsl, DescribesItsArgumentsAndBindings) {
   const auto scale = [](I64 by, Slice<const u8> in, Slice<i64> out) {
     out[global_id()] = by * in[global_id()];
