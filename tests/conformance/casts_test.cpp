@@ -112,7 +112,11 @@ TEST_P(Conformance, CompoundAssignmentsConvertBack) {
     small >>= 1;
     out[1][i] = small;
     I32 whole = i;
-    whole *= 1.5;
+    if (features().float64) {
+      whole *= 1.5;
+    } else {
+      whole *= 1.5f;
+    }
     whole -= 7;
     whole /= 2;
     whole %= 50;

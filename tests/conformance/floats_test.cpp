@@ -143,6 +143,23 @@ TEST_P(Conformance, StrictMathDoesNotFuseAcrossAWarp) {
             std::vector<float>(100, 0));
 }
 
+TEST_P(Conformance, ACompensatedSumKeepsWhatItLoses) {
+  const auto kernel = [](Slice<const float> in, Slice<float> out) {
+    F32 sum = 1;
+    F32 lost = 0;
+    For (i, 0U, in.size()) {
+      const F32 term = in[i] - lost;
+      const F32 next = sum + term;
+      lost = (next - sum) - term;
+      sum = next;
+    }
+    out[0] = sum;
+  };
+  const auto out = device.alloc<float>(1);
+  device.launch(kernel, one_block(1), device.upload(std::vector(1024, 0x1p-26f)), out);
+  expect_holds(out, {1 + 0x1p-16f});
+}
+
 TEST_P(Conformance, FloatArithmeticIsNotRearranged) {
   const std::vector<float> in = edge_values<float>();
   const auto kernel = [](Slice<const float> values, Columns<float> out) {

@@ -114,7 +114,7 @@ TEST_P(Conformance, AVectorPassesAnyNumberOfArguments) {
     out[global_id()] = sum;
   };
   const auto out = device.alloc<u32>(50);
-  for (const u32 n : {2u, 0u, 1u, 100u, 2u}) {
+  for (const u32 n : {2u, 0u, 1u, std::min(100u, device.features().max_buffers - 1), 2u}) {
     std::vector<Buffer<u32>> in;
     for (u32 k = 0; k < n; ++k) in.push_back(device.upload(sequence<u32>(50, k)));
     device.launch(kernel, Grid::cover(50), in, sequence<u32>(n, 1), out);

@@ -60,6 +60,9 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   }
   const bool is_padded = function.body().summary.has_warp_operation;
   function = converge(function, abilities.has_subgroups);
+  if (abilities.reorders_floats && function.interface.math == Math::standard) {
+    function = prevent_cancellation(function);
+  }
   function = passes::remove_dead_code(guard_edges(assign_cells(function, abilities)));
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
   if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));

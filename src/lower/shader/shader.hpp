@@ -30,6 +30,7 @@ ir::Function gather_tables(const ir::Function& kernel);
 ir::Function spill_arrays(const ir::Function& kernel);
 ir::Function detect_cut_loops(const ir::Function& kernel);
 ir::Function converge(const ir::Function& kernel, bool has_subgroups);
+ir::Function prevent_cancellation(const ir::Function& kernel);
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile);
 ir::Function guard_edges(const ir::Function& kernel);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
