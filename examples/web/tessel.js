@@ -3,6 +3,9 @@
 const REPORT_WORDS = 18;
 const INTEGER_BITS = { bool: 1, u8: 8, i8: 8, u16: 16, i16: 16, u32: 32, i32: 32, u64: 64, i64: 64 };
 
+const storageUsage = () =>
+  GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+
 export class Kernel {
   /** Fetches `${stem}.wgsl` and `${stem}.json`. */
   static async fetch(device, stem) {
@@ -35,7 +38,10 @@ export class Kernel {
         usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST,
       });
       for (const { of, bytes, contents } of description.buffers) {
-        if (of) kernel.own[of] = upload(device, new Uint32Array(contents ?? bytes / 4));
+        if (!of) continue;
+        kernel.own[of] = contents
+          ? upload(device, new Uint32Array(contents))
+          : device.createBuffer({ size: bytes, usage: storageUsage() });
       }
     });
     return kernel;
@@ -91,7 +97,7 @@ export class Kernel {
 export function upload(device, array) {
   const buffer = device.createBuffer({
     size: Math.max(Math.ceil(array.byteLength / 16), 1) * 16,
-    usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST,
+    usage: storageUsage(),
     mappedAtCreation: true,
   });
   new Uint8Array(buffer.getMappedRange())

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "ir/bindings.hpp"
-#include "ir/spill.hpp"
 #include "lang/values.hpp"
 
 namespace tessel::api {
@@ -38,6 +37,7 @@ std::vector<Json> describe_slots(const Prepared& shader, bool is_bound) {
   const ir::Interface& interface = shader.function.interface;
   slots.resize(interface.slot_count, {{"is", place}, {"of", "tables"}});
   if (interface.launch_slot) slots[*interface.launch_slot] = {{"is", "launch"}};
+  if (interface.scratch) slots[interface.scratch->slot]["of"] = "scratch";
   return slots;
 }
 
@@ -67,6 +67,7 @@ Json describe_argument(const lang::Parameter& parameter, const ir::Memory* memor
 Json describe_buffer(const ir::Binding& binding, const ir::Memory& memory, Json slot) {
   slot.erase("is");
   slot["access"] = binding.is_written ? "read_write" : "read";
+  if (slot.value("of", "") == "scratch") slot["bytes"] = memory.bytes;
   if (binding.memory == ir::report_memory) slot["bytes"] = ir::report_bytes;
   if (memory.contents == nullptr) return slot;
   std::vector<std::uint32_t> words(memory.contents->size() / 4);
@@ -99,6 +100,7 @@ std::string describe(const Prepared& shader, std::string_view language, std::str
                {"covers", shader.covers},   {"workgroup_size", interface.block[0]}};
   if (shader.function.body().summary.has_warp_operation)
     json["subgroup_size"] = interface.warp_size;
+  if (interface.scratch) json["max_dispatch"] = {interface.scratch->blocks, 1, 1};
   json["words_in"] = words_in;
   for (const char* list : {"arguments", "words", "buffers", "sites"}) json[list] = Json::array();
   const ir::Memory* buffer_memory = interface.memories.data() + ir::report_memory + 1;
@@ -109,11 +111,6 @@ std::string describe(const Prepared& shader, std::string_view language, std::str
   for (const ir::Word word : interface.words) json["words"].push_back(describe_word(word, slots));
   for (const ir::Binding& binding : ir::bindings_of(shader.function)) {
     Json buffer = describe_buffer(binding, interface.memories[binding.memory], slots[binding.slot]);
-    if (const ir::Memory& memory = interface.memories[binding.memory]; ir::is_spilled(memory)) {
-      const ir::Spill spill(interface, memory);
-      buffer.update({{"of", "private"}, {"bytes", spill.bytes}});
-      json["max_dispatch"] = {spill.blocks, 1, 1};
-    }
     if (is_bound) buffer["binding"] = json["buffers"].size() + 1;
     json["buffers"].push_back(buffer);
   }

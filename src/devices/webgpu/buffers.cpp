@@ -32,13 +32,13 @@ Address Buffers::allocate_for_work(std::size_t bytes, WGPUBufferUsage more_usage
   return add(context_.new_work_buffer(bytes, common_usage | more_usage));
 }
 
-Address Buffers::spill(std::size_t bytes) {
-  if (bytes <= spill_bytes_) return spill_;
+Address Buffers::scratch(std::size_t bytes) {
+  if (bytes <= scratch_bytes_) return scratch_;
   const Address larger = allocate_for_work(bytes);
   // Commands that have been recorded keep the old one alive.
-  if (spill_ != 0) release(spill_);
-  spill_bytes_ = bytes;
-  return spill_ = larger;
+  if (scratch_ != 0) release(scratch_);
+  scratch_bytes_ = bytes;
+  return scratch_ = larger;
 }
 
 void Buffers::release(Address address) {

@@ -15,8 +15,8 @@ struct Program final : runtime::Program {
   /// The most blocks in a dispatch.
   ir::Extents dispatch_limit{};
   /// Of the buffer for its private memory; 0 if it needs none.
-  std::size_t spill_bytes = 0;
-  std::size_t spill_position = 0;
+  std::size_t scratch_bytes = 0;
+  std::size_t scratch_position = 0;
 };
 
 /// A place for a timestamp.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t part_bytes = std::size_t{4} << 20;
 /// A part may start and end inside a word, and the shifter reads one word ahead.
-constexpr std::size_t scratch_bytes = part_bytes + 16;
+constexpr std::size_t spare_bytes = part_bytes + 16;
 constexpr std::size_t threads = 256;
 
 /// A thread writes one word of the range, and keeps its bytes that lie outside.
@@ -35,16 +35,16 @@ constexpr std::string_view filling = R"(
 fn word_for(at: u32, number: u32) -> u32 { return select(words.high, words.low, at % 2u == 0u); }
 )";
 
-/// `low` is the byte of the scratch buffer that goes to `first`. Both are counted from a word
+/// `low` is the byte of the spare buffer that goes to `first`. Both are counted from a word
 /// earlier, which is read only for bytes that are masked.
 constexpr std::string_view shifting = R"(
-@group(0) @binding(2) var<storage, read> scratch: array<u32>;
+@group(0) @binding(2) var<storage, read> spare: array<u32>;
 
 fn word_for(at: u32, number: u32) -> u32 {
   let start = 4u * number + 4u + words.low - words.first % 4u;
   let shift = 8u * (start % 4u);
-  let earlier = scratch[max(start / 4u, 1u) - 1u];
-  return (earlier >> shift) | ((scratch[start / 4u] << 1u) << (31u - shift));
+  let earlier = spare[max(start / 4u, 1u) - 1u];
+  return (earlier >> shift) | ((spare[start / 4u] << 1u) << (31u - shift));
 }
 )";
 
@@ -65,8 +65,8 @@ Transfers::Transfers(Context& context, Buffers& buffers, Batches& batches)
     : context_(context),
       buffers_(buffers),
       batches_(batches),
-      scratch_(buffers.allocate_for_work(scratch_bytes, WGPUBufferUsage_QueryResolve)),
-      readback_(context.new_work_buffer(scratch_bytes,
+      spare_(buffers.allocate_for_work(spare_bytes, WGPUBufferUsage_QueryResolve)),
+      readback_(context.new_work_buffer(spare_bytes,
                                         WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst)) {}
 
 void Transfers::run(const Pipeline& pipeline, std::span<const Address> addresses, std::size_t bytes,
@@ -108,16 +108,16 @@ std::size_t Transfers::copy_words(WGPUBuffer target, Address source, std::size_t
   return size;
 }
 
-void Transfers::leave_scratch(Address target, std::uint32_t skipped, std::size_t bytes) {
+void Transfers::leave_spare(Address target, std::uint32_t skipped, std::size_t bytes) {
   if (is_whole(target | skipped | bytes)) {
-    return wgpu().CommandEncoderCopyBufferToBuffer(batches_.encoder(), buffers_.at(scratch_), 0,
+    return wgpu().CommandEncoderCopyBufferToBuffer(batches_.encoder(), buffers_.at(spare_), 0,
                                                    buffers_.at(target), offset_of(target), bytes);
   }
   if (!shifter_) {
     shifter_.emplace(context_, fmt::format("{}{}", writer, shifting), writer_words,
                      std::vector{true, false});
   }
-  run(*shifter_, std::array{target, scratch_}, bytes, skipped);
+  run(*shifter_, std::array{target, spare_}, bytes, skipped);
 }
 
 void Transfers::copy(Address target, Address source, std::size_t bytes) {
@@ -127,8 +127,8 @@ void Transfers::copy(Address target, Address source, std::size_t bytes) {
                                                    offset_of(target), bytes);
   }
   in_parts(bytes, [&](std::size_t done, std::size_t part) {
-    copy_words(buffers_.at(scratch_), source + done, part);
-    leave_scratch(target + done, source % 4, part);
+    copy_words(buffers_.at(spare_), source + done, part);
+    leave_spare(target + done, source % 4, part);
   });
 }
 
@@ -140,8 +140,8 @@ void Transfers::upload(Address target, std::span<const std::byte> source) {
     if (direct == size) return;
     std::vector<std::byte> padded((size - direct + 3) / 4 * 4);
     std::ranges::copy(part.subspan(direct), padded.begin());
-    batches_.write(scratch_, padded);
-    leave_scratch(target + done + direct, 0, size - direct);
+    batches_.write(spare_, padded);
+    leave_spare(target + done + direct, 0, size - direct);
   });
 }
 
@@ -174,10 +174,10 @@ void Transfers::download(std::span<std::byte> target, Address source) {
 }
 
 std::uint64_t Transfers::resolve(WGPUQuerySet queries, std::uint32_t index) {
-  wgpu().CommandEncoderResolveQuerySet(batches_.encoder(), queries, index, 1, buffers_.at(scratch_),
+  wgpu().CommandEncoderResolveQuerySet(batches_.encoder(), queries, index, 1, buffers_.at(spare_),
                                        0);
   std::uint64_t value = 0;
-  download(std::as_writable_bytes(std::span(&value, 1)), scratch_);
+  download(std::as_writable_bytes(std::span(&value, 1)), spare_);
   return value;
 }
 

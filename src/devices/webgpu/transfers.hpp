@@ -1,5 +1,5 @@
 // WebGPU moves only whole aligned words, between two buffers, and fills only with zeros. The rest
-// goes through a scratch buffer and two small shaders.
+// goes through a spare buffer and two small shaders.
 #pragma once
 
 #include "devices/webgpu/batches.hpp"
@@ -21,8 +21,8 @@ class Transfers {
  private:
   /// Copies the words that hold these bytes to the start of another buffer, and gives their size.
   std::size_t copy_words(WGPUBuffer target, Address source, std::size_t bytes);
-  /// Copies from the scratch buffer's first word on, less the `skipped` bytes.
-  void leave_scratch(Address target, std::uint32_t skipped, std::size_t bytes);
+  /// Copies from the spare buffer's first word on, less the `skipped` bytes.
+  void leave_spare(Address target, std::uint32_t skipped, std::size_t bytes);
   void run(const Pipeline& pipeline, std::span<const Address> addresses, std::size_t bytes,
            std::uint64_t operand);
   const std::byte* mapped_readback(std::size_t bytes);
@@ -30,7 +30,7 @@ class Transfers {
   Context& context_;
   Buffers& buffers_;
   Batches& batches_;
-  Address scratch_;
+  Address spare_;
   Owned<WGPUBuffer> readback_;
   std::atomic<WGPUMapAsyncStatus> mapping_{};
   /// Each is compiled when it is first needed.

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "ir/rewriter.hpp"
-#include "ir/spill.hpp"
 #include "lower/accesses.hpp"
 #include "lower/shader/shader.hpp"
 #include "support/failure.hpp"
@@ -50,6 +49,12 @@ Type cell_for(const Array& array, bool has_all_widths) {
   return array.atomic_sizes == 8 ? i64 : i32;
 }
 
+bool is_private(const Interface& interface, std::uint32_t number) {
+  const Memory& memory = interface.memories[number];
+  return memory.space == Space::local ||
+         (interface.scratch && memory.slot == interface.scratch->slot);
+}
+
 bool orders_memory(const Node& node) {
   const bool has_order = node.op >= Op::atomic_load && node.op <= Op::fence;
   return has_order && node.get<Atomic>().order != MemoryOrder::relaxed;
@@ -83,7 +88,7 @@ Plan plan_for(const Function& kernel, const ShaderProfile& profile, Interface& i
     Array& array = plan.arrays[i];
     if (memories[i].space == Space::global && profile.has_addresses) continue;
     if (array.accessed.empty() || i == report_memory) array.accessed.push_back(i32);
-    array.is_coherent = lacks_fence && array.is_written && memories[i].space <= Space::shared;
+    array.is_coherent = lacks_fence && array.is_written && !is_private(interface, i);
     memories[i].cell = cell_for(array, profile.has_all_widths);
     array.unit = std::gcd(array.unit, memories[i].cell.bytes());
     if (memories[i].space == Space::global) continue;
@@ -159,26 +164,12 @@ class Cells final : public Rewriter {
                             bytes - 1);
   }
 
-  Node* among_threads(Node* index, const Spill& spill) {
-    Builder& b = builder();
-    const auto digit = [&](Node* number, std::uint64_t radix, Node* last) {
-      return b.binary(Op::add, b.binary(Op::mul, number, radix), last);
-    };
-    Node* block = b.binary(Op::urem, b.make(Op::block_id, i32, {}), spill.blocks);
-    Node* thread = digit(b.make(Op::warp_id, i32, {}), source().interface.warp_size,
-                         b.make(Op::lane_id, i32, {}));
-    return digit(index, spill.blocks * spill.block_threads, digit(block, spill.block_threads, thread));
-  }
-
   /// The cell that holds the byte at this distance from an access, which is aligned to its size.
   Node* cell_at(const Place& place, unsigned byte) {
     Builder& b = builder();
     Node* index = b.binary(Op::udiv, place.position, place.cell.bytes() / place.unit);
     index = b.binary(Op::add, index, byte / place.cell.bytes());
     Node* first = b.base(place.memory);
-    if (const Memory& memory = b.function().memory_of(*first); is_spilled(memory)) {
-      index = among_threads(index, Spill(b.function().interface, memory));
-    }
     const Stride stride{static_cast<std::uint16_t>(place.cell.bytes()), 0};
     return b.make(Op::offset, first->type, {first, index}, encode(stride));
   }
@@ -249,7 +240,7 @@ class Cells final : public Rewriter {
     Node* bits = b.binary(Op::shl, b.make(Op::zext, cell, {value}), shift);
     Node* part = b.binary(Op::shl, b.constant(cell, value->type.mask()), shift);
     Node* rest = b.binary(Op::bit_xor, part, cell.mask());
-    if (b.function().memory_of(*address).space == Space::local) {
+    if (is_private(b.function().interface, place.memory)) {
       const std::uint64_t access = encode(Access{cell.bytes()});
       Node* kept = b.binary(Op::bit_and, b.make(Op::load, cell, {address}, access), rest);
       b.make(Op::store, none, {address, b.binary(Op::bit_or, kept, bits)}, access);

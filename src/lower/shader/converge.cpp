@@ -31,11 +31,12 @@ Node* take_last(Values& values) {
 
 class Convergence final : public Rewriter {
  public:
-  Convergence(const Function& source, Builder& builder, bool has_subgroups)
+  Convergence(const Function& source, Builder& builder, bool has_subgroups, bool is_padded)
       : Rewriter(source, builder),
         agreement_(source, has_subgroups),
         warps_(builder, has_subgroups),
         uses_(count_uses(source)),
+        is_padded_(is_padded),
         active_(builder.boolean(true)) {}
 
  private:
@@ -50,8 +51,7 @@ class Convergence final : public Rewriter {
     while (count > 0 && agreement_.needed_by(*nodes[count - 1]) == Group::thread) --count;
     const Interface& interface = source().interface;
     // The last warp is filled up with threads that are idle from the start.
-    if (region.summary.has_warp_operation)
-      active_ = builder().binary(Op::ult, warps_.thread(), interface.block_size());
+    if (is_padded_) active_ = builder().binary(Op::ult, warps_.thread(), interface.block_size());
     rewrite_together(nodes.first(count));
     builder().make(Op::exit_if, none, {builder().negation(active_)});
     for (const Node* node : nodes.subspan(count)) bind(node, rewrite(*node));
@@ -307,14 +307,15 @@ class Convergence final : public Rewriter {
   Agreement agreement_;
   Warps warps_;
   std::vector<std::uint32_t> uses_;
+  bool is_padded_;
   /// Whether the thread would be here in the source.
   Node* active_;
 };
 
 }  // namespace
 
-Function converge(const Function& kernel, bool has_subgroups) {
-  return rebuild<Convergence>(kernel, has_subgroups);
+Function converge(const Function& kernel, bool has_subgroups, bool is_padded) {
+  return rebuild<Convergence>(kernel, has_subgroups, is_padded);
 }
 
 }  // namespace tessel::lower::shader

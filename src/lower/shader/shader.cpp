@@ -1,6 +1,5 @@
 #include "lower/shader/shader.hpp"
 
-#include "ir/spill.hpp"
 #include "passes/passes.hpp"
 #include "support/failure.hpp"
 
@@ -8,6 +7,8 @@ namespace tessel::lower {
 namespace {
 
 using namespace ir;
+
+constexpr unsigned most_llvmpipe_lanes = 16;
 
 void check_limits(const Function& kernel, const Features& features,
                   const ShaderProfile& abilities) {
@@ -23,7 +24,7 @@ void check_limits(const Function& kernel, const Features& features,
     const Memory& memory = kernel.interface.memories[i];
     if (used[i] && memory.space == Space::shared)
       shared_bytes += (memory.bytes + step - 1) / step * step;
-    if (used[i] && (memory.space == Space::global || is_spilled(memory))) ++buffers;
+    if (used[i] && memory.space == Space::global) ++buffers;
   }
   if (shared_bytes > features.max_shared_bytes) {
     fail<TraceError>({},
@@ -54,12 +55,16 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   using namespace shader;
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
   Function function = gather_tables(kernel);
-  if (!abilities.has_addresses) function = spill_arrays(function);
-  if (profile.features.max_loop_iterations != Features().max_loop_iterations) {
-    function = detect_cut_loops(function);
-  }
-  const bool is_padded = function.body().summary.has_warp_operation;
-  function = converge(function, abilities.has_subgroups);
+  if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities);
+  const bool is_llvmpipe = profile.features.max_loop_iterations != Features().max_loop_iterations;
+  if (is_llvmpipe) function = detect_cut_loops(function);
+  // The lanes that fill up llvmpipe's last vector read zeros from a bound buffer, and may then
+  // never leave a loop. Idle threads take their place.
+  const Summary& summary = function.body().summary;
+  const bool is_padded =
+      summary.has_warp_operation || (is_llvmpipe && !abilities.has_addresses && summary.has_loop &&
+                                     function.interface.block_size() % most_llvmpipe_lanes != 0);
+  function = converge(function, abilities.has_subgroups, is_padded);
   if (abilities.reorders_floats && function.interface.math == Math::standard) {
     function = prevent_cancellation(function);
   }

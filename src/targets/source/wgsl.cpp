@@ -16,6 +16,9 @@ using source::Array;
 using source::Spelling;
 using enum source::Binding;
 
+/// WGSL promises 8 KiB, but clears them cell by cell, which Mesa takes minutes to compile.
+constexpr std::uint64_t most_private_bytes = 1024;
+
 constexpr Spelling operations[] = {{Op::add, "{0} + {1}", sum},
                                    {Op::sub, "{0} - {1}", sum},
                                    {Op::mul, "{0} * {1}", product},
@@ -195,7 +198,7 @@ std::string literal(Type type, std::uint64_t bits, bool must_be_opaque) {
 
 std::string array_type(const Array& array) {
   const std::string element = array.is_atomic ? "atomic<u32>" : type_name(array.stored);
-  if (array.space == Space::global) return fmt::format("array<{}>", element);
+  if (array.memory->space == Space::global) return fmt::format("array<{}>", element);
   return fmt::format("array<{}, {}>", element, array.memory->bytes / array.stored.bytes());
 }
 
@@ -231,7 +234,7 @@ std::string enclose(const source::Frame& frame) {
   for (const Array& array : frame.arrays) {
     if (array.name.empty()) continue;
     const std::string typed = fmt::format("{}: {}", array.name, array_type(array));
-    switch (array.space) {
+    switch (array.memory->space) {
       case Space::global:
         globals += fmt::format("@group(0) @binding({}) var<storage, {}> {};\n", ++binding,
                                array.is_written ? "read_write" : "read", typed);
@@ -283,7 +286,7 @@ Profile profile() {
           .estimate_bits = 20,
           .fuses = false,
           .divides_exactly = false,
-          .shader = ShaderProfile{.reorders_floats = true},
+          .shader = ShaderProfile{.reorders_floats = true, .spilled_bytes = most_private_bytes},
           .merged_access_bytes = 16,
           .reduces_addresses = true,
           .unroll_factor = 4};

@@ -109,7 +109,7 @@ TEST_F(WebGpu, BuffersPastItsLimitsAreRefused) {
 
 TEST_F(WebGpu, MovesBytesAtEveryAlignment) {
   const Device device = Device::open("webgpu");
-  // The longest takes more than one part of the scratch buffer.
+  // The longest takes more than one part of the spare buffer.
   for (const std::size_t size : {1, 2, 3, 4, 5, 11, (4 << 20) + 6}) {
     std::vector<u8> model = tabulate<u8>(2 * size + 16, [](u32 i) { return i * 7 + i / 251; });
     const Buffer<u8> bytes = device.upload(model);

@@ -140,7 +140,7 @@ int main() {
   add("maths", maths, 3, 100, in, device.alloc<float>(1800), 0.0078125f)["ulps"] = 4;
   add("specials", specials, 1, 6, device.upload<float>({NAN, INFINITY, -INFINITY, -7.5f, 3e9f, 0}),
       words(18));
-  add("tables", tables, 75, 4, in, words(300));
+  add("tables", tables, 150, 2, in, words(300));
   add("many_blocks", many_blocks, 70000, 1, words(4));
   add("out_of_bounds", out_of_bounds, 2, 64, words(128));
   std::ofstream("cases.json") << cases;
