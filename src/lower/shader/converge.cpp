@@ -36,8 +36,8 @@ class Convergence final : public Rewriter {
         agreement_(source, has_subgroups),
         warps_(builder, has_subgroups),
         uses_(count_uses(source)),
-        is_padded_(is_padded),
-        active_(builder.boolean(true)) {}
+        active_(is_padded ? builder.binary(Op::ult, warps_.thread(), source.interface.block_size())
+                          : builder.boolean(true)) {}
 
  private:
   /// What a `break_if` does in the loop around it, given its condition and its results.
@@ -49,9 +49,6 @@ class Convergence final : public Rewriter {
     const Operands nodes = region.nodes;
     std::size_t count = nodes.size();
     while (count > 0 && agreement_.needed_by(*nodes[count - 1]) == Group::thread) --count;
-    const Interface& interface = source().interface;
-    // The last warp is filled up with threads that are idle from the start.
-    if (is_padded_) active_ = builder().binary(Op::ult, warps_.thread(), interface.block_size());
     rewrite_together(nodes.first(count));
     builder().make(Op::exit_if, none, {builder().negation(active_)});
     for (const Node* node : nodes.subspan(count)) bind(node, rewrite(*node));
@@ -307,7 +304,6 @@ class Convergence final : public Rewriter {
   Agreement agreement_;
   Warps warps_;
   std::vector<std::uint32_t> uses_;
-  bool is_padded_;
   /// Whether the thread would be here in the source.
   Node* active_;
 };

@@ -8,8 +8,6 @@ namespace {
 
 using namespace ir;
 
-constexpr unsigned most_llvmpipe_lanes = 16;
-
 void check_limits(const Function& kernel, const Features& features,
                   const ShaderProfile& abilities) {
   // WebGPU counts each variable in steps of 16 bytes, and a `block_any` takes one step.
@@ -56,14 +54,11 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
   Function function = gather_tables(kernel);
   if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities);
-  const bool is_llvmpipe = profile.features.max_loop_iterations != Features().max_loop_iterations;
-  if (is_llvmpipe) function = detect_cut_loops(function);
-  // The lanes that fill up llvmpipe's last vector read zeros from a bound buffer, and may then
-  // never leave a loop. Idle threads take their place.
-  const Summary& summary = function.body().summary;
-  const bool is_padded =
-      summary.has_warp_operation || (is_llvmpipe && !abilities.has_addresses && summary.has_loop &&
-                                     function.interface.block_size() % most_llvmpipe_lanes != 0);
+  const bool cuts_loops = profile.features.max_loop_iterations != Features().max_loop_iterations;
+  if (cuts_loops) function = detect_cut_loops(function);
+  // That driver's own spare lanes load zeros, and so may use up the iterations of their warp.
+  const Summary summary = function.body().summary;
+  const bool is_padded = summary.has_warp_operation || (cuts_loops && summary.has_loop);
   function = converge(function, abilities.has_subgroups, is_padded);
   if (abilities.reorders_floats && function.interface.math == Math::standard) {
     function = prevent_cancellation(function);
