@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lower/pipeline.hpp"
+#include "lower/shader/shader.hpp"
 
 namespace tessel::runtime {
 namespace {
@@ -74,7 +75,8 @@ const Facts& Kernel::facts_of(const Geometry& geometry, const Arguments& argumen
     const BufferUse& use = arguments.buffers[i];
     facts_.buffers[i] = {i, useful_alignment_ != 0 && (use.address & (useful_alignment_ - 1)) == 0,
                          use.bytes <= ir::max_compact_bytes,
-                         exceeds_caches && is_streamed(use, geometry)};
+                         exceeds_caches && is_streamed(use, geometry),
+                         binds_buffers_ && use.whole != 0 && use.address == use.whole};
   }
   group_overlapping(arguments.buffers);
   return facts_;
@@ -86,6 +88,7 @@ ir::Function Kernel::specialized(const Facts& facts) const {
     ir::Memory& memory = memories[first_buffer_memory + i];
     memory.alias_group = first_buffer_memory + facts.buffers[i].group;
     if (facts.buffers[i].is_aligned) memory.alignment = useful_alignment_;
+    if (facts.buffers[i].starts_binding) memory.alignment = lower::start_of_binding;
     memory.is_streamed = facts.buffers[i].is_streamed;
     if (facts.buffers[i].is_compact) memory.bytes = ir::max_compact_bytes;
   }

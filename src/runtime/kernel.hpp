@@ -13,6 +13,8 @@ struct BufferFacts {
   bool is_aligned;
   bool is_compact;
   bool is_streamed;
+  /// Whether it is bound, and starts where its binding does.
+  bool starts_binding;
 
   bool operator==(const BufferFacts&) const = default;
 };

@@ -1,6 +1,5 @@
 #include "devices/webgpu/queue.hpp"
 
-#include <unistd.h>  //TEMP
 #include "runtime/dispatch.hpp"
 #include "support/failure.hpp"
 #include "targets/source/source.hpp"
@@ -143,12 +142,6 @@ class Queue final : public runtime::Queue {
 Program::Program(const ir::Function& kernel, Context& context)
     : words(kernel.interface.words), buffers(ir::bindings_of(kernel)) {
   const std::string code = source::write(kernel, wgsl::dialect());
-  if (const char* d = getenv("DUMP")) {
-    static int n;
-    FILE* f = fopen(fmt::format("{}/{}_{}.wgsl", d, getpid(), n++).c_str(), "w");
-    fputs(code.c_str(), f);
-    fclose(f);
-  }  // TEMP
   std::vector<bool> writes;
   writes.reserve(buffers.size());
   dispatch_limit.fill(context.limits().maxComputeWorkgroupsPerDimension);

@@ -108,10 +108,11 @@ class Cells final : public Rewriter {
     for (const Node* leaf : source.leaves()) {
       if (!is_in_array(*leaf)) continue;
       const Memory& memory = source.memory_of(*leaf);
-      const bool is_argument = memory.space == Space::global && memory.contents == nullptr &&
-                               leaf->type.memory != report_memory;
-      Node* start = is_argument ? builder.make(Op::parameter, i32, {}, memory.slot)
-                                : builder.constant(i32, 0);
+      const bool has_offset = memory.space == Space::global && memory.contents == nullptr &&
+                              memory.alignment != start_of_binding &&
+                              leaf->type.memory != report_memory;
+      Node* start =
+          has_offset ? builder.make(Op::parameter, i32, {}, memory.slot) : builder.constant(i32, 0);
       bind(leaf, builder.binary(Op::udiv, start, unit_of(*leaf)));
     }
   }

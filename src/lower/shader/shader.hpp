@@ -6,6 +6,9 @@
 
 namespace tessel::lower {
 
+/// The alignment that says that a bound buffer has no offset.
+inline constexpr std::uint32_t start_of_binding = 1U << 31;
+
 /// Takes a kernel with no counted loop, and runs the rewrites below in their order. What it gives:
 ///
 /// - Its block has one axis. Its leaves are constants, `base`, `thread_id` along x, `block_id`

@@ -134,10 +134,14 @@ fn note_failure(site: u32, first: vec4<u32>, second: vec4<u32>) {
 }
 )"}};
 
-/// The entry point of a kernel that can fail. It takes its heading, and the word with the kernel's
+constexpr std::string_view entry_start = R"(@compute @workgroup_size({})
+fn {}(@builtin(workgroup_id) block: vec3<u32>, @builtin(local_invocation_id) id: vec3<u32>) {{
+  let thread = id.x;)";
+
+/// The entry point of a kernel that can fail. It takes its start, and the word with the kernel's
 /// number.
 constexpr std::string_view reporting_entry = R"(
-{0} {{
+{0}
   run(block, thread);
   if (!failure.happened) {{ return; }}
   // The first thread to fail fills in the report.
@@ -248,15 +252,11 @@ std::string enclose(const source::Frame& frame) {
     if (array.has_exchange) functions += fmt::format(strong_exchange, array.name);
   }
   const Interface& interface = frame.kernel.interface;
-  const std::string entry = fmt::format(
-      "@compute @workgroup_size({})\n"
-      "fn {}(@builtin(workgroup_id) block: vec3<u32>, @builtin(local_invocation_index) thread: "
-      "u32)",
-      interface.block[0], entry_name);
+  const std::string entry = fmt::format(entry_start, interface.block[0], entry_name);
   const bool may_fail = frame.kernel.body().summary.has_report;
-  std::string text = fmt::format("{}\n{}{} {{\n{}{}}}\n", globals, functions,
-                                 may_fail ? "fn run(block: vec3<u32>, thread: u32)" : entry, locals,
-                                 frame.statements);
+  std::string text = fmt::format("{}\n{}{}\n{}{}}}\n", globals, functions,
+                                 may_fail ? "fn run(block: vec3<u32>, thread: u32) {" : entry,
+                                 locals, frame.statements);
   if (!may_fail) return text;
   const std::size_t number = interface.position_of({Word::Source::slot_low, kernel_slot});
   return text + fmt::format(reporting_entry, entry, frame.words[number]);
