@@ -4,14 +4,14 @@
 
 #include "ptx/check/context.hpp"
 #include "ptx/constants.hpp"
-#include "ptx/syntax/parser.hpp"
 
 namespace tessel::ptx {
 namespace {
 
 bool have_same_shapes(const std::vector<Declaration>& a, const std::vector<Declaration>& b) {
   return std::ranges::equal(a, b, [](const Declaration& x, const Declaration& y) {
-    return x.space == y.space && !x.variables.empty() && !y.variables.empty() &&
+    return x.space == y.space && x.type == y.type && alignment_of(x) == alignment_of(y) &&
+           !x.variables.empty() && !y.variables.empty() &&
            bytes_of(x, x.variables[0]) == bytes_of(y, y.variables[0]);
   });
 }
@@ -21,6 +21,10 @@ bool have_same_signature(const Function& a, const Function& b) {
          have_same_shapes(a.signature.parameters, b.signature.parameters);
 }
 
+bool may_follow(Linkage earlier, Linkage later) {
+  return later == earlier || (later == Linkage::none && earlier != Linkage::external);
+}
+
 const Name* label_of(const Statement& statement) {
   if (const auto* label = statement.as<Label>()) return &label->name;
   if (const auto* prototype = statement.as<CallPrototype>()) return &prototype->name;
@@ -28,8 +32,19 @@ const Name* label_of(const Statement& statement) {
   return nullptr;
 }
 
+/// A call through a table of functions looks only at the first.
+void keep_first_items(Expression& initializer) {
+  auto* vector = initializer.as<Vector>();
+  if (vector == nullptr || vector->items.empty()) return;
+  vector->items.resize(1);
+  vector->items.shrink_to_fit();
+  keep_first_items(vector->items[0]);
+}
+
 class Checker {
  public:
+  explicit Checker(const Omissions* omissions = nullptr) { context_.omissions = omissions; }
+
   /// Takes the statements of a module in turn. It keeps no reference into a function's body.
   void add(const Statement& statement) {
     if (stage_ == Stage::stopped || statement.as<Comment>() != nullptr) return;
@@ -193,9 +208,10 @@ class Checker {
     if (function.linkage == Linkage::common) report("is a function, and cannot be .common");
     if (function.linkage == Linkage::weak) context_.require(function.span, ".weak", "31");
     if (Symbol* earlier = context_.symbols.declare(function.name, {.function = &function})) {
-      if (earlier->function == nullptr || (earlier->function->body && function.body)) {
+      if (earlier->function == nullptr || earlier->function->body) {
         report("is already defined");
-      } else if (!have_same_signature(*earlier->function, function)) {
+      } else if (!have_same_signature(*earlier->function, function) ||
+                 !may_follow(earlier->function->linkage, function.linkage)) {
         report("differs from its earlier declaration");
       } else if (function.body) {
         earlier->function = &function;
@@ -260,14 +276,18 @@ std::vector<Diagnostic> check(const Module& module) {
 }
 
 std::vector<Diagnostic> check(const Source& source) {
-  Checker checker;
   Parser parser(source.text());
+  Checker checker(&parser.omissions);
   // The checker refers to boxed nodes, which stay where they are while this list grows.
   const std::vector<Statement> headers = parser.module([&](Statement& statement) {
     if (parser.errors.empty()) checker.add(statement);
     auto* function = statement.as<Function>();
     if (function != nullptr && function->body) parser.recycle(*function->body);
-    if (auto* section = statement.as<Section>()) *section = Section();
+    if (auto* declaration = statement.as<Declaration>()) {
+      for (Variable& variable : declaration->variables) {
+        if (variable.initializer) keep_first_items(*variable.initializer);
+      }
+    }
   });
   return parser.errors.empty() ? checker.finish() : std::move(parser.errors);
 }
