@@ -42,8 +42,11 @@ void check_limits(const Function& kernel, const Features& features,
 
 Node* shader::hidden(Builder& builder, Node* value) {
   const Type word = integer_of_width(value->type.bits());
-  // There are fewer than 2^31 kernels.
-  Node* zero = builder.binary(Op::lshr, builder.make(Op::parameter, i32, {}, kernel_slot), 31);
+  // There are fewer than 2^31 kernels. Lavapipe compiles anew with the value of a word on which
+  // alone a branch depends, so the block's number is mixed in.
+  Node* number = builder.binary(Op::bit_and, builder.make(Op::parameter, i32, {}, kernel_slot),
+                                builder.make(Op::block_id, i32, {}));
+  Node* zero = builder.binary(Op::lshr, number, 31);
   Node* bits = builder.binary(Op::bit_xor, builder.make(Op::bitcast, word, {value}),
                               builder.make(Op::zext, word, {zero}));
   return builder.make(Op::bitcast, value->type, {bits});
