@@ -33,6 +33,12 @@ if(TESSEL_PROGRAMS)
   add_dependencies(tessel-tests ${examples} tessel-cli tessel-demo tessel-filter)
 endif()
 
+if(TESSEL_PROGRAMS AND TESSEL_CUDA)
+  add_executable(tessel-browser-samples browser/samples.cpp)
+  target_link_libraries(tessel-browser-samples PRIVATE tessel tessel-internals)
+  tessel_add_script_test(browser slow)
+endif()
+
 if(TESSEL_BENCHMARKS)
   tessel_add_script_test(bench slow)
 endif()

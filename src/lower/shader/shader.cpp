@@ -8,17 +8,20 @@ namespace {
 
 using namespace ir;
 
-void check_limits(const Function& kernel, const Features& features) {
-  // A `block_any` takes a word.
+void check_limits(const Function& kernel, const Features& features,
+                  const ShaderProfile& abilities) {
+  // WebGPU counts each variable in steps of 16 bytes, and a `block_any` takes one step.
+  const std::uint64_t step = abilities.has_addresses ? 4 : 16;
   std::uint64_t shared_bytes = 0;
   walk(kernel.body(), [&](const Node& node) {
-    if (node.op == Op::block_any) shared_bytes = 4;
+    if (node.op == Op::block_any) shared_bytes = step;
   });
   unsigned buffers = 0;
   const std::vector<bool> used = used_memories(kernel);
   for (std::size_t i = report_memory + 1; i < used.size(); ++i) {
     const Memory& memory = kernel.interface.memories[i];
-    if (used[i] && memory.space == Space::shared) shared_bytes += memory.bytes;
+    if (used[i] && memory.space == Space::shared)
+      shared_bytes += (memory.bytes + step - 1) / step * step;
     if (used[i] && memory.space == Space::global) ++buffers;
   }
   if (shared_bytes > features.max_shared_bytes) {
@@ -39,8 +42,11 @@ void check_limits(const Function& kernel, const Features& features) {
 
 Node* shader::hidden(Builder& builder, Node* value) {
   const Type word = integer_of_width(value->type.bits());
-  // There are fewer than 2^31 kernels.
-  Node* zero = builder.binary(Op::lshr, builder.make(Op::parameter, i32, {}, kernel_slot), 31);
+  // There are fewer than 2^31 kernels. Lavapipe compiles anew with the value of a word on which
+  // alone a branch depends, so the block's number is mixed in.
+  Node* number = builder.binary(Op::bit_and, builder.make(Op::parameter, i32, {}, kernel_slot),
+                                builder.make(Op::block_id, i32, {}));
+  Node* zero = builder.binary(Op::lshr, number, 31);
   Node* bits = builder.binary(Op::bit_xor, builder.make(Op::bitcast, word, {value}),
                               builder.make(Op::zext, word, {zero}));
   return builder.make(Op::bitcast, value->type, {bits});
@@ -50,16 +56,20 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   using namespace shader;
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
   Function function = gather_tables(kernel);
-  if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities.spilled_bytes);
+  if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities);
   const bool cuts_loops = profile.features.max_loop_iterations != Features().max_loop_iterations;
   if (cuts_loops) function = detect_cut_loops(function, profile.features.max_loop_iterations);
   // That driver's own spare lanes load zeros, and so may use up the iterations of their warp.
   const Summary summary = function.body().summary;
   const bool is_padded = summary.has_warp_operation || (cuts_loops && summary.has_loop);
   function = converge(function, abilities.has_subgroups, is_padded);
+  if (abilities.reorders_floats && function.interface.math == Math::standard) {
+    function = prevent_cancellation(function);
+  }
   function = passes::remove_dead_code(guard_edges(assign_cells(function, abilities)));
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
-  check_limits(function, profile.features);
+  if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));
+  check_limits(function, profile.features, abilities);
   return function;
 }
 

@@ -6,6 +6,9 @@
 
 namespace tessel::lower {
 
+/// The alignment that says that a bound buffer has no offset.
+inline constexpr std::uint32_t start_of_binding = 1U << 31;
+
 /// Takes a kernel with no counted loop, and runs the rewrites below in their order. What it gives:
 ///
 /// - Its block has one axis. Its leaves are constants, `base`, `thread_id` along x, `block_id`
@@ -20,19 +23,23 @@ namespace tessel::lower {
 /// - Memories with a `cell` are accessed by whole cells, and no other address of theirs is
 /// computed.
 /// - No operation meets operands for which a graphics API leaves it undefined.
+/// - Without all widths, values are i1, i32 and f32, and a vector is only loaded and taken apart,
+///   or put together and stored.
 ir::Function make_shader(const ir::Profile& profile, const ir::Function& kernel);
 
 namespace shader {
 
 ir::Function gather_tables(const ir::Function& kernel);
-ir::Function spill_arrays(const ir::Function& kernel, std::uint64_t most_kept);
+ir::Function spill_arrays(const ir::Function& kernel, const ir::ShaderProfile& profile);
 ir::Function detect_cut_loops(const ir::Function& kernel, std::uint64_t limit);
 /// If it is padded, the last warp is filled up with threads that are idle from the start.
 ir::Function converge(const ir::Function& kernel, bool has_subgroups, bool is_padded);
+ir::Function prevent_cancellation(const ir::Function& kernel);
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile);
 ir::Function guard_edges(const ir::Function& kernel);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool is_padded);
+ir::Function fit_widths(const ir::Function& kernel);
 
 /// A number of 32 or 64 bits, in a form that no driver can see through.
 ir::Node* hidden(ir::Builder& builder, ir::Node* value);

@@ -14,6 +14,9 @@ namespace {
 using namespace ir;
 
 constexpr std::uint32_t alignment = 16;
+/// WebGPU can bind this much, and dispatch this many blocks.
+constexpr std::uint64_t most_bound_bytes = std::uint64_t{64} << 20;
+constexpr std::uint64_t most_blocks = 32768;
 
 /// An address keeps its memory, which becomes a buffer at the scratch's own address.
 class Spilling final : public Rewriter {
@@ -39,7 +42,7 @@ class Spilling final : public Rewriter {
 
 }  // namespace
 
-Function spill_arrays(const Function& kernel, std::uint64_t most_kept) {
+Function spill_arrays(const Function& kernel, const ShaderProfile& profile) {
   const std::vector<bool> used = used_memories(kernel);
   Interface interface = kernel.interface;
   std::map<std::uint32_t, std::uint64_t> offsets;
@@ -49,21 +52,23 @@ Function spill_arrays(const Function& kernel, std::uint64_t most_kept) {
     offsets[i] = thread_bytes;
     thread_bytes += (interface.memories[i].bytes + alignment - 1) / alignment * alignment;
   }
-  if (thread_bytes <= most_kept) return rebuild(kernel);
+  if (thread_bytes <= profile.spilled_bytes) return rebuild(kernel);
+  const std::uint64_t room = profile.has_addresses ? Scratch::bytes : most_bound_bytes;
   const std::uint64_t block_bytes = thread_bytes * interface.warp_count() * interface.warp_size;
-  if (block_bytes > Scratch::bytes) {
+  if (block_bytes > room) {
     fail<TraceError>({},
                      "a block's arrays and long vectors of {} bytes exceed the {} that the device "
                      "has for them; use fewer threads",
-                     grouped(block_bytes), grouped(Scratch::bytes));
+                     grouped(block_bytes), grouped(room));
   }
-  const Scratch scratch{interface.slot_count++,
-                        static_cast<std::uint32_t>(std::bit_floor(Scratch::bytes / block_bytes))};
+  const Scratch scratch{
+      interface.slot_count++,
+      static_cast<std::uint32_t>(std::bit_floor(std::min(room / block_bytes, most_blocks)))};
   interface.scratch = scratch;
   for (const auto& [memory, offset] : offsets) {
-    interface.memories[memory] = {.bytes = Scratch::bytes,
+    interface.memories[memory] = {.bytes = scratch.blocks * block_bytes,
                                   .alignment = alignment,
-                                  .alias_group = memory,
+                                  .alias_group = offsets.begin()->first,
                                   .slot = scratch.slot,
                                   .contents = {}};
   }

@@ -1,0 +1,46 @@
+// The streams of a device, which all lead into WebGPU's one queue.
+#pragma once
+
+#include "devices/webgpu/transfers.hpp"
+#include "ir/bindings.hpp"
+
+namespace tessel::webgpu {
+
+struct Program final : runtime::Program {
+  Program(const ir::Function& kernel, Context& context);
+
+  std::vector<ir::Word> words;
+  std::vector<ir::Binding> buffers;
+  std::optional<Pipeline> pipeline;
+  /// The most blocks in a dispatch.
+  ir::Extents dispatch_limit{};
+  /// Of the buffer for its private memory; 0 if it needs none.
+  std::size_t scratch_bytes = 0;
+  std::size_t scratch_position = 0;
+};
+
+/// A place for a timestamp.
+struct Query {
+  WGPUQuerySet set;
+  std::uint32_t index;
+};
+
+/// All that an open device has.
+struct Running {
+  explicit Running(WGPUAdapter adapter)
+      : context(adapter),
+        buffers(context),
+        batches(context, buffers),
+        transfers(context, buffers, batches) {}
+
+  Context context;
+  Buffers buffers;
+  Batches batches;
+  Transfers transfers;
+  std::vector<Owned<WGPUQuerySet>> query_sets;
+  std::vector<Query> free_queries;
+};
+
+std::unique_ptr<runtime::Queue> make_queue(Running& device);
+
+}  // namespace tessel::webgpu
