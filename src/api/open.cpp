@@ -111,8 +111,13 @@ Device Device::open() {
   for (const Driver* driver : real) {
     const unsigned count = count_if_usable(*driver);
     for (unsigned index = 0; index < count; ++index) {
-      if (!is_last_resort(*driver->open(index))) return open(name_of(*driver, index));
-      if (!last_resort) last_resort = name_of(*driver, index);
+      try {
+        if (!is_last_resort(*driver->open(index))) return open(name_of(*driver, index));
+        if (!last_resort) last_resort = name_of(*driver, index);
+      } catch (const DeviceError&) {
+        // One that its driver lists but cannot open is as good as missing.
+        continue;
+      }
     }
   }
   // With none, the first one's refusal says what is missing.

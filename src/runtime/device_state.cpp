@@ -1,6 +1,7 @@
 #include "runtime/device_state.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "support/failure.hpp"
 
@@ -12,6 +13,24 @@ std::unique_ptr<Backend> started(std::unique_ptr<Backend> backend) {
   return backend;
 }
 
+/// A software driver compiles on threads of its own, and crashes if the process takes that compiler
+/// apart meanwhile. So exit waits for these devices first.
+struct SoftwareDevices {
+  std::mutex mutex;
+  std::vector<DeviceState*> open;
+};
+
+SoftwareDevices& software_devices() {
+  // Never destroyed: a device may be a static object.
+  static auto* const devices = new SoftwareDevices;
+  return *devices;
+}
+
+void await_software_devices() {
+  const std::scoped_lock lock(software_devices().mutex);
+  for (DeviceState* device : software_devices().open) device->await_work();
+}
+
 }  // namespace
 
 DeviceState::DeviceState(std::string name, std::unique_ptr<Backend> backend)
@@ -20,9 +39,19 @@ DeviceState::DeviceState(std::string name, std::unique_ptr<Backend> backend)
       description_(backend_->description()),
       profile_(backend_->profile()),
       kernels_(*backend_),
-      main_(*this) {}
+      main_(*this) {
+  if (!backend_->is_software()) return;
+  const std::scoped_lock lock(software_devices().mutex);
+  software_devices().open.push_back(this);
+  // Handlers run from the last to the first, and the driver has registered its own by now.
+  std::atexit(await_software_devices);
+}
 
 DeviceState::~DeviceState() {
+  if (backend_->is_software()) {
+    const std::scoped_lock lock(software_devices().mutex);
+    std::erase(software_devices().open, this);
+  }
   try {
     release_unused_memory();
   } catch (const Error&) {

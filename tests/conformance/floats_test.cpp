@@ -58,7 +58,10 @@ TEST_P(Conformance, ExactFunctionsMatchTheHost) {
 
 template <class T>
 void expect_small_float_functions(const Device& device) {
-  const std::vector<T> in = edge_values<T>();
+  std::vector<T> in = edge_values<T>();
+  std::erase_if(in, [&](T x) {
+    return !device.features().subnormals && std::fpclassify(+x) == FP_SUBNORMAL;
+  });
   const auto kernel = [](Slice<const T> x, Columns<T> out) {
     const U32 i = global_id();
     out[0][i] = abs(x[i]);

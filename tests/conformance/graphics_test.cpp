@@ -103,6 +103,49 @@ TEST_P(Conformance, ALongLoopIsRunToItsEndOrReported) {
   }
 }
 
+TEST_P(Conformance, AWarpThatHasExitedDoesNotHoldUpOrLeaveALaterLoop) {
+  const auto kernel = [](Slice<u32> out, U32 rounds) {
+    If (thread_id() >= 32) Exit();
+    U32 x = 1;
+    U32 count = 0;
+    For (round, 0u, rounds) {
+      x = warp_max(x) + 1;
+      count += 1u;
+    }
+    For (round, 0u, count) {
+      barrier();
+      x += 2;
+    }
+    out[thread_id()] = x;
+  };
+  const auto out = device.alloc<u32>(32);
+  device.launch(kernel, one_block(96), out, 100);
+  expect_each(out, [](u32) { return 301; });
+}
+
+TEST_P(Conformance, ALongLoopOfThreadsThatExitIsRunOrReported) {
+  const auto kernel = [](Slice<u32> out, U32 own_rounds, U32 shared_rounds) {
+    U32 x = 0;
+    If (thread_id() >= 32) {
+      For (round, 0u, own_rounds) x = x * 3 + round;
+      out[1] = x;
+      Exit();
+    }
+    For (round, 0u, shared_rounds) {
+      barrier();
+      x += 1;
+    }
+    If (thread_id() == 0) out[0] = x;
+  };
+  const auto out = device.alloc<u32>(2);
+  device.launch(kernel, one_block(33), out, 60'000, 10'000);
+  try {
+    EXPECT_EQ(out.read()[0], 10'000U);
+  } catch (const KernelError& error) {
+    expect_mentions(error.what(), {with_separators(device.features().max_loop_iterations)});
+  }
+}
+
 TEST_P(Conformance, ALoopWithABarrierEndsWhenAllItsThreadsHave) {
   const auto kernel = [](Slice<u32> out, U32 never) {
     For (round, 0u, never) {

@@ -15,14 +15,16 @@ Expression scaled(Expression a, u32 factor, Expression offset) {
 
 Type Dice::type() {
   const Type any = chance(45) ? pick({Type::u32, Type::i32}) : types[below(std::size(types))];
-  return any == Type::f64 && !has_float64_ ? Type::f32 : any;
+  return any == Type::f64 && !features_.float64 ? Type::f32 : any;
 }
 
 u64 Dice::value(Type type) {
   return with_type(type, [&]<class T>(T) {
     if (chance(10)) {
       const std::vector<T> edges = reference::edge_values<T>();
-      return detail::bits_of<T>(edges[below(edges.size())]);
+      const T edge = edges[below(edges.size())];
+      const bool is_kept = features_.subnormals || std::fpclassify(edge) != FP_SUBNORMAL;
+      return is_kept ? detail::bits_of<T>(edge) : 0;
     }
     if constexpr (std::same_as<T, bool>) {
       return u64{below(2)};

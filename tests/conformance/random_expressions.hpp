@@ -10,7 +10,8 @@ namespace tessel::test::fuzz {
 /// The standard fixes this engine's output but not that of its distributions, so none is used.
 class Dice {
  public:
-  explicit Dice(u64 seed, bool has_float64 = true) : engine_(seed), has_float64_(has_float64) {}
+  /// It throws only the types and values that a device with these features has.
+  Dice(u64 seed, const Features& features) : engine_(seed), features_(features) {}
 
   u32 below(std::size_t limit) { return static_cast<u32>(engine_() % limit); }
   bool chance(u32 percent) { return below(100) < percent; }
@@ -24,7 +25,7 @@ class Dice {
 
  private:
   std::mt19937_64 engine_;
-  bool has_float64_;
+  Features features_;
 };
 
 struct Variable {

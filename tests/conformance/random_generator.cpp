@@ -26,7 +26,7 @@ struct Place {
 class Generator {
  public:
   Generator(u64 seed, const Features& features)
-      : dice_(seed, features.float64), has_atomics64_(features.atomics64) {}
+      : dice_(seed, features), has_atomics64_(features.atomics64) {}
 
   Program generate() {
     choose_launch();
@@ -278,8 +278,8 @@ Program generate(u64 seed, const Features& features) {
   return Generator(seed, features).generate();
 }
 
-Contents initial_contents(const Program& program, u64 seed) {
-  Dice dice(~seed);
+Contents initial_contents(const Program& program, u64 seed, const Features& features) {
+  Dice dice(~seed, features);
   Contents contents;
   for (const Memory& memory : program.memories) {
     if (!memory.is_buffer()) break;

@@ -128,7 +128,7 @@ using AnySlice = ForEachType<std::variant, SliceOf>;
 
 /// It uses only the types that a device with these features has.
 Program generate(u64 seed, const Features& features);
-Contents initial_contents(const Program& program, u64 seed);
+Contents initial_contents(const Program& program, u64 seed, const Features& features);
 /// Runs the program on the host.
 Contents evaluate(const Program& program, Contents buffers);
 /// The kernel: traces `generate(seed)`.

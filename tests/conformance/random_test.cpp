@@ -17,7 +17,7 @@ std::vector<T> typed(const std::vector<u64>& bits) {
 }
 
 void expect_same_as_host(const Device& device, const Program& program, u64 seed) {
-  const Contents before = initial_contents(program, seed);
+  const Contents before = initial_contents(program, seed, device.features());
   const Contents after = evaluate(program, before);
   std::vector<AnyBuffer> buffers;
   for (std::size_t m = 0; m < before.size(); ++m) {

@@ -106,6 +106,9 @@ const char* Adapter::missing() const {
       {all({features12_.bufferDeviceAddress}), "bufferDeviceAddress"},
       {all({features12_.vulkanMemoryModel, features12_.vulkanMemoryModelDeviceScope}),
        "vulkanMemoryModelDeviceScope"},
+      {all({properties12_.shaderSignedZeroInfNanPreserveFloat32,
+            properties12_.shaderRoundingModeRTEFloat32}),
+       "IEEE arithmetic on f32"},
       {all({features_.features.shaderInt64}), "shaderInt64"},
       {all({features_.features.shaderInt16, features11_.storageBuffer16BitAccess}),
        "16-bit integers"},
@@ -136,16 +139,19 @@ unsigned Adapter::subgroup_size() const {
 
 spirv::Abilities Adapter::abilities() const {
   const VkPhysicalDeviceVulkan12Properties& p = properties12_;
-  spirv::Abilities found{
-      .controls32 = {all({p.shaderSignedZeroInfNanPreserveFloat32}),
-                     all({p.shaderDenormPreserveFloat32}), all({p.shaderRoundingModeRTEFloat32})},
-      .controls64 = {all({p.shaderSignedZeroInfNanPreserveFloat64}),
-                     all({p.shaderDenormPreserveFloat64}), all({p.shaderRoundingModeRTEFloat64})}};
+  // Some devices treat the subnormals of several widths alike.
+  const bool may_keep = p.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL ||
+                        all({p.shaderDenormPreserveFloat16, p.shaderDenormPreserveFloat32,
+                             p.shaderDenormPreserveFloat64});
+  spirv::Abilities found{.keeps_subnormals32 = may_keep && all({p.shaderDenormPreserveFloat32}),
+                         .keeps_subnormals64 = may_keep && all({p.shaderDenormPreserveFloat64})};
   if (is_capped()) return found;
   found.subgroup_size = subgroup_size();
-  found.float16 = all({features12_.shaderFloat16, p.shaderSignedZeroInfNanPreserveFloat16,
+  found.float16 =
+      may_keep && all({features12_.shaderFloat16, p.shaderSignedZeroInfNanPreserveFloat16,
                        p.shaderDenormPreserveFloat16, p.shaderRoundingModeRTEFloat16});
-  found.float64 = all({features_.features.shaderFloat64});
+  found.float64 = all({features_.features.shaderFloat64, p.shaderSignedZeroInfNanPreserveFloat64,
+                       p.shaderRoundingModeRTEFloat64});
   found.atomics64 =
       all({features12_.shaderBufferInt64Atomics, features12_.shaderSharedInt64Atomics});
   found.atomic_add_f32 = all(

@@ -79,6 +79,7 @@ void Batches::submit_in_time(const std::stop_token& stop) {
 }
 
 void Batches::open() {
+  check(VK_SUCCESS, "");
   const std::uint64_t serial = submitted_ + 1;
   if (serial > batch_count) {
     wait(serial - batch_count);
@@ -162,8 +163,8 @@ std::uint64_t Batches::ticks_at(const Stamp& stamp) {
   return stamp.ticks.value_or(0);
 }
 
-std::uint64_t Batches::submit() {
-  if (commands_ == nullptr) return submitted_;
+std::uint64_t Batches::submit(std::uint64_t through) {
+  if (commands_ == nullptr || through <= submitted_) return submitted_;
   barrier(true);
   VkCommandBuffer commands = std::exchange(commands_, nullptr);
   check(vk().EndCommandBuffer(commands), "a batch of commands");
@@ -183,13 +184,13 @@ std::uint64_t Batches::submit() {
 }
 
 bool Batches::wait(std::uint64_t serial, std::uint64_t nanoseconds) {
-  check(VK_SUCCESS, "");
   auto until = blank<VkSemaphoreWaitInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO);
   until.semaphoreCount = 1;
   until.pSemaphores = &progress_.get();
   until.pValues = &serial;
   const VkResult result = vk().WaitSemaphores(device_, &until, nanoseconds);
-  if (result != VK_TIMEOUT) check(result, "a wait");
+  // An earlier failure is thrown only now, since the caller may go on to free what was in use.
+  check(result == VK_TIMEOUT ? VK_SUCCESS : result, "a wait");
   return result == VK_SUCCESS;
 }
 

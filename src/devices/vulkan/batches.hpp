@@ -38,8 +38,10 @@ class Batches {
   /// The device's clock at a stamp whose batch is done.
   std::uint64_t ticks_at(const Stamp& stamp);
 
-  /// Gives the serial of the last batch.
-  std::uint64_t submit();
+  /// Of the batch that is open, or else of the last one.
+  std::uint64_t serial() const { return commands_ != nullptr ? submitted_ + 1 : submitted_; }
+  /// Submits the open batch, unless it comes after this one. Gives the serial of the last one.
+  std::uint64_t submit(std::uint64_t through = UINT64_MAX);
   /// Whether a batch that has been submitted is done within this time.
   bool wait(std::uint64_t serial, std::uint64_t nanoseconds = UINT64_MAX);
 

@@ -9,10 +9,13 @@
 namespace tessel::vulkan {
 namespace {
 
-/// Submits what has been recorded, and gives the last batch's serial.
-std::uint64_t flush(Batches& batches) {
-  const std::scoped_lock lock(batches.mutex);
-  return batches.submit();
+/// Whether the batches up to this one are done within the time. One that was refused never is, and
+/// the wait for the others throws that.
+bool reach(Batches& batches, std::uint64_t serial, std::uint64_t nanoseconds = UINT64_MAX) {
+  std::unique_lock lock(batches.mutex);
+  serial = std::min(serial, batches.submit(serial));
+  lock.unlock();
+  return batches.wait(serial, nanoseconds);
 }
 
 class Event final : public runtime::Marker {
@@ -20,15 +23,9 @@ class Event final : public runtime::Marker {
   Event(const Adapter& adapter, Batches& batches)
       : adapter_(adapter), batches_(batches), stamp_(batches.stamp()) {}
 
-  bool done() const override {
-    flush(batches_);
-    return batches_.wait(stamp_->serial, 0);
-  }
-
-  void wait() const override {
-    flush(batches_);
-    batches_.wait(stamp_->serial);
-  }
+  std::uint64_t serial() const { return stamp_->serial; }
+  bool done() const override { return reach(batches_, serial(), 0); }
+  void wait() const override { reach(batches_, serial()); }
 
   double seconds_since(const Marker& start) const override {
     const std::scoped_lock lock(batches_.mutex);
@@ -66,7 +63,7 @@ class Queue final : public runtime::Queue {
     }
     runtime::for_each_dispatch(blocks, program.dispatch_limit, [&](const runtime::Dispatch& part) {
       const auto bytes = static_cast<std::uint32_t>(4 * program.words.size());
-      const runtime::Mapping staged = batches_.start_command(program.pushes_words ? 0 : bytes);
+      const runtime::Mapping staged = start_command(program.pushes_words ? 0 : bytes);
       std::array<std::uint32_t, max_push_constant_bytes / 4> pushed{};
       std::ranges::transform(
           program.words,
@@ -107,14 +104,14 @@ class Queue final : public runtime::Queue {
     if (first == last) return;
     const Location place = heap_.locate(first);
     const std::scoped_lock lock(batches_.mutex);
-    batches_.start_command();
+    start_command();
     const Use use{{first, last - first}, true};
     vk().CmdFillBuffer(batches_.after({&use, 1}), place.buffer, place.offset, last - first, word);
   }
 
   void copy(Address target, Address source, std::size_t bytes) override {
     const std::scoped_lock lock(batches_.mutex);
-    batches_.start_command();
+    start_command();
     record_copy(target, source, bytes);
   }
 
@@ -122,7 +119,7 @@ class Queue final : public runtime::Queue {
     const std::scoped_lock lock(batches_.mutex);
     for (std::size_t done = 0; done < bytes; done += Batches::staging_bytes) {
       const std::size_t part = std::min(bytes - done, Batches::staging_bytes);
-      const runtime::Mapping staged = batches_.start_command(part);
+      const runtime::Mapping staged = start_command(part);
       std::memcpy(staged.host, static_cast<const std::byte*>(source) + done, part);
       record_copy(target + done, staged.address, part);
     }
@@ -138,7 +135,7 @@ class Queue final : public runtime::Queue {
       const std::span<const std::byte> earlier = std::exchange(arriving, {});
       const std::uint64_t earlier_serial = serial;
       if (const std::size_t part = std::min(bytes - asked, Batches::staging_bytes); part != 0) {
-        const runtime::Mapping staged = batches_.start_command(part);
+        const runtime::Mapping staged = start_command(part);
         record_copy(staged.address, source + asked, part);
         serial = batches_.submit();
         arriving = {static_cast<const std::byte*>(staged.host), part};
@@ -155,11 +152,20 @@ class Queue final : public runtime::Queue {
   }
 
   /// What it marks has been recorded already, and a barrier with it.
-  void wait(const runtime::Marker& /*marker*/) override {}
+  void wait(const runtime::Marker& marker) override {
+    const std::scoped_lock lock(batches_.mutex);
+    last_ = std::max(last_.load(), static_cast<const Event&>(marker).serial());
+  }
 
-  void finish() override { batches_.wait(flush(batches_)); }
+  void finish() override { reach(batches_, last_); }
 
  private:
+  runtime::Mapping start_command(std::size_t bytes = 0) {
+    const runtime::Mapping staged = batches_.start_command(bytes);
+    last_ = batches_.serial();
+    return staged;
+  }
+
   void record_copy(Address target, Address source, std::size_t bytes) {
     const Location to = heap_.locate(target);
     const Location from = heap_.locate(source);
@@ -171,6 +177,8 @@ class Queue final : public runtime::Queue {
   const Adapter& adapter_;
   Heap& heap_;
   Batches& batches_;
+  /// The serial of the last batch that it needs.
+  std::atomic<std::uint64_t> last_ = 0;
   /// These keep their memory from one launch to the next.
   std::vector<Use> uses_;
   std::vector<std::uint64_t> slots_;

@@ -46,6 +46,8 @@ void Agreement::visit_structure(const Node& node) {
   for (std::size_t i = 0; i < structure.results.size(); ++i) {
     const Node& result = *structure.results[i];
     narrow(result, is_skipped || among(node) > needed_by(node) ? Group::thread : among(node));
+    // Threads that are all idle leave a loop early, with blanks.
+    if (node.op == Op::loop) narrow(result, needed_by(node));
     for (const Node* exit : breaks) narrow(result, among(*exit->operand(i + 1)));
     const Node& yielded_to = node.op == Op::loop ? *structure.carried[i] : result;
     if (node.op == Op::loop) narrow(yielded_to, among(*node.operand(i)));

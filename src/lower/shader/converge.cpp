@@ -217,8 +217,10 @@ class Convergence final : public Rewriter {
       const Region& arm = branch.regions()[i];
       const auto run = [&] { return rewrite_arm(arm, takers[i]); };
       active_ = takers[i];
-      // A warp's vote is cheap enough to skip an arm that none of its lanes takes.
-      arms[i] = needed == Group::warp && arm.summary.has_warp_operation
+      // An arm that no thread takes is skipped, if the vote is cheap or the arm may be long.
+      const bool is_skipped =
+          needed == Group::warp ? arm.summary.has_warp_operation : arm.summary.has_loop;
+      arms[i] = is_skipped
                     ? builder().branch(is_any_active(needed), run, [&] { return idle(arm.yields); })
                     : run();
     }

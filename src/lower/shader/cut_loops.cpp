@@ -19,13 +19,9 @@ bool may_become_loop(const Node& node) {
          (node.op >= Op::udiv && node.op <= Op::srem && node.type == i64);
 }
 
-/// The most iterations of a loop that counts from one constant to another, as a counted one has
-/// come to; infinite for any other.
-double most_iterations(const Node& loop) {
-  const Held& nodes = loop.body().nodes;
-  const Node* test =
-      !nodes.empty() && nodes.back()->op == Op::break_if ? nodes.back()->operand(0) : nullptr;
-  if (test == nullptr || test->op != Op::eq || !test->operand(1)->is_constant()) return unbounded;
+/// The most iterations before this test ends a loop, if that counts from one constant to another.
+double most_iterations(const Node& loop, const Node* test) {
+  if (test->op != Op::eq || !test->operand(1)->is_constant()) return unbounded;
   const Node* next = test->operand(0);
   const Held& carried = loop.structure->carried;
   for (std::size_t i = 0; i < carried.size(); ++i) {
@@ -47,11 +43,20 @@ double most_iterations(const Region& region) {
   double sum = 0;
   for (const Node* node : region.nodes) {
     if (may_become_loop(*node)) return unbounded;
-    const double trips = node->op == Op::loop ? most_iterations(*node) : 0;
+    double trips = node->op == Op::loop ? unbounded : 0;
+    for (const Node* exit : node->op == Op::loop ? breaks_of(*node) : Values()) {
+      trips = std::min(trips, most_iterations(*node, exit->operand(0)));
+    }
+    if (trips == unbounded) return unbounded;
     for (const Region& inner : node->regions())
       sum += trips + std::max(trips, 1.0) * most_iterations(inner);
   }
   return sum;
+}
+
+bool follows_report(const Node& exit) {
+  const Held& nodes = exit.region->nodes;
+  return nodes.size() > 1 && nodes.back() == &exit && nodes[nodes.size() - 2]->op == Op::report;
 }
 
 class Detection final : public Rewriter {
@@ -67,8 +72,12 @@ class Detection final : public Rewriter {
       b.break_if(b.binary(Op::ult, limit, next), {next});
       return {next};
     });
-    b.make(Op::check, none, {b.binary(Op::eq, count[0], b.binary(Op::add, limit, 1))},
-           cut_loop_site);
+    const auto report = [&]() -> Values {
+      b.make(Op::report, none, {}, cut_loop_site);
+      return {};
+    };
+    b.branch(
+        b.binary(Op::eq, count[0], b.binary(Op::add, limit, 1)), [] { return Values(); }, report);
   }
 
   Values rewrite_region(const Region& region) override {
@@ -79,7 +88,8 @@ class Detection final : public Rewriter {
 
   Node* rewrite(const Node& node) override {
     may_have_looped_ |= node.op == Op::loop || may_become_loop(node);
-    if (node.op == Op::exit_if && may_have_looped_) {
+    // The launch of a thread that has reported fails anyway.
+    if (node.op == Op::exit_if && may_have_looped_ && !follows_report(node)) {
       const auto leaving = [&]() -> Values {
         check_that_loops_run();
         return {};

@@ -58,11 +58,12 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   Function function = gather_tables(kernel);
   if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities);
   const bool cuts_loops = profile.features.max_loop_iterations != Features().max_loop_iterations;
-  if (cuts_loops) function = detect_cut_loops(function, profile.features.max_loop_iterations);
-  // That driver's own spare lanes load zeros, and so may use up the iterations of their warp.
+  // A driver that does so has spare lanes of its own, which load zeros and so may use up a warp's
+  // iterations.
   const Summary summary = function.body().summary;
   const bool is_padded = summary.has_warp_operation || (cuts_loops && summary.has_loop);
   function = converge(function, abilities.has_subgroups, is_padded);
+  if (cuts_loops) function = detect_cut_loops(function, profile.features.max_loop_iterations);
   if (abilities.reorders_floats && function.interface.math == Math::standard) {
     function = prevent_cancellation(function);
   }

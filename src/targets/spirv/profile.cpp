@@ -25,14 +25,7 @@ bool has(const Node& node, const Abilities& abilities) {
 
 }  // namespace
 
-Abilities typical_abilities() {
-  const FloatControls usual{.keeps_special_values = true, .rounds_to_nearest = true};
-  return {.subgroup_size = 32,
-          .float64 = true,
-          .controls32 = usual,
-          .controls64 = usual,
-          .atomics64 = true};
-}
+Abilities typical_abilities() { return {.subgroup_size = 32, .float64 = true, .atomics64 = true}; }
 
 Profile profile(const Abilities& abilities) {
   const bool has_subgroups = abilities.subgroup_size != 0;
@@ -41,8 +34,8 @@ Profile profile(const Abilities& abilities) {
                        .max_shared_bytes = std::size_t{32} << 10,
                        .float64 = abilities.float64,
                        .atomics64 = abilities.atomics64,
-                       .subnormals = abilities.controls32.keeps_subnormals &&
-                                     (abilities.controls64.keeps_subnormals || !abilities.float64)},
+                       .subnormals = abilities.keeps_subnormals32 &&
+                                     (abilities.keeps_subnormals64 || !abilities.float64)},
           .has = [abilities](const Node& node) { return has(node, abilities); },
           .estimate_bits = abilities.has_cuda_estimates ? 22U : 20U,
           .transcendental_estimates = abilities.has_cuda_estimates,

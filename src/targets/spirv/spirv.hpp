@@ -8,23 +8,16 @@
 
 namespace tessel::spirv {
 
-/// What a device can promise for floats of one width.
-struct FloatControls {
-  bool keeps_special_values = false;
-  bool keeps_subnormals = false;
-  bool rounds_to_nearest = false;
-};
-
 /// What may differ between devices. Each has buffer addresses, the Vulkan memory model, and
-/// integers of 8, 16 and 64 bits.
+/// integers of 8, 16 and 64 bits. Its floats round to nearest, and keep infinities, NaN and -0.
 struct Abilities {
   /// Of the subgroups that a pipeline can insist on; 0 if there are none that serve as warps.
   unsigned subgroup_size = 0;
-  /// With all three controls.
+  /// With its subnormals.
   bool float16 = false;
   bool float64 = false;
-  FloatControls controls32;
-  FloatControls controls64;
+  bool keeps_subnormals32 = false;
+  bool keeps_subnormals64 = false;
   bool atomics64 = false;
   bool atomic_add_f32 = false;
   bool atomic_add_f64 = false;

@@ -175,18 +175,16 @@ class BodyWriter {
   OpenLoop loop_;
 };
 
-void add_float_modes(Module& out, FloatControls controls, unsigned width,
+void add_float_modes(Module& out, bool keeps_subnormals, unsigned width,
                      std::vector<Words>& modes) {
   using Mode = spv::ExecutionMode;
-  const auto add = [&](bool is_offered, Capability capability, Mode mode) {
-    if (!is_offered) return;
+  const auto add = [&](Capability capability, Mode mode) {
     out.require(capability);
     modes.push_back(words_of(mode, width));
   };
-  add(controls.keeps_special_values, Capability::SignedZeroInfNanPreserve,
-      Mode::SignedZeroInfNanPreserve);
-  add(controls.keeps_subnormals, Capability::DenormPreserve, Mode::DenormPreserve);
-  add(controls.rounds_to_nearest, Capability::RoundingModeRTE, Mode::RoundingModeRTE);
+  add(Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
+  add(Capability::RoundingModeRTE, Mode::RoundingModeRTE);
+  if (keeps_subnormals) add(Capability::DenormPreserve, Mode::DenormPreserve);
 }
 
 }  // namespace
@@ -197,9 +195,9 @@ Words write(const Function& kernel, const Abilities& abilities) {
   std::vector<Words> modes = {
       words_of(spv::ExecutionMode::LocalSize, kernel.interface.block[0], 1, 1)};
   // A device may need the same controls for every width, so unused ones are set too.
-  add_float_modes(out, abilities.controls32, 32, modes);
-  if (abilities.float16) add_float_modes(out, {true, true, true}, 16, modes);
-  if (abilities.float64) add_float_modes(out, abilities.controls64, 64, modes);
+  add_float_modes(out, abilities.keeps_subnormals32, 32, modes);
+  if (abilities.float16) add_float_modes(out, true, 16, modes);
+  if (abilities.float64) add_float_modes(out, abilities.keeps_subnormals64, 64, modes);
   return out.finish(entry, modes);
 }
 
