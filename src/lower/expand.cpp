@@ -71,7 +71,7 @@ class Expansion : public Rewriter {
       return access_if(operands[2], op, address, operands[1], attribute);
     }
     if (rounds_wrongly(op, type)) return call(op, type, operands);
-    if (must_be_pinned(op, type)) return pinned(op, type, operands);
+    if (must_be_pinned(op, operands)) return pinned(op, type, operands);
     const bool is_byte_arithmetic = op >= Op::uadd_saturate && op <= Op::dot4;
     const bool in_doubt = op == Op::atomic_update || op == Op::compress || is_byte_arithmetic ||
                           is_maths_function(op) || touches_small_float(wanted);
@@ -101,9 +101,10 @@ class Expansion : public Rewriter {
   }
 
   /// Helpers, like strict kernels, rely on each rounding.
-  bool must_be_pinned(Op op, Type type) const {
+  bool must_be_pinned(Op op, Operands operands) const {
     const bool rounds = (op >= Op::fadd && op <= Op::fdiv) || op == Op::fma || op == Op::sqrt;
-    return rounds && type == f32 && context_.profile.shader &&
+    const bool orders = op == Op::flt || op == Op::fle;
+    return (rounds || orders) && operands[0]->type == f32 && context_.profile.shader &&
            context_.profile.shader->reorders_floats &&
            (within_ || source().interface.math == Math::strict);
   }
@@ -111,6 +112,10 @@ class Expansion : public Rewriter {
   /// An operation whose result, and whose constants, a driver cannot see through.
   Node* pinned(Op op, Type type, Operands operands) {
     Builder& b = builder();
+    // A comparison and a choice between its operands would become a minimum, which drops a NaN.
+    if (is_comparison(op)) {
+      return b.binary(op, shader::hidden(b, operands[0]), shader::hidden(b, operands[1]));
+    }
     Values hidden;
     for (Node* operand : operands)
       hidden.push_back(operand->is_constant() && !within_ ? shader::hidden(b, operand) : operand);

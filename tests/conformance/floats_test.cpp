@@ -56,12 +56,18 @@ TEST_P(Conformance, ExactFunctionsMatchTheHost) {
   if (offers<double>(device)) expect_exact_functions<double>(device);
 }
 
+/// Less those that the device may flush to zero.
+template <class T>
+std::vector<T> kept_edge_values(const Device& device) {
+  std::vector<T> values = edge_values<T>();
+  if (device.features().subnormals) return values;
+  std::erase_if(values, [](T x) { return std::fpclassify(+x) == FP_SUBNORMAL; });
+  return values;
+}
+
 template <class T>
 void expect_small_float_functions(const Device& device) {
-  std::vector<T> in = edge_values<T>();
-  std::erase_if(in, [&](T x) {
-    return !device.features().subnormals && std::fpclassify(+x) == FP_SUBNORMAL;
-  });
+  const std::vector<T> in = kept_edge_values<T>(device);
   const auto kernel = [](Slice<const T> x, Columns<T> out) {
     const U32 i = global_id();
     out[0][i] = abs(x[i]);
@@ -164,7 +170,7 @@ TEST_P(Conformance, ACompensatedSumKeepsWhatItLoses) {
 }
 
 TEST_P(Conformance, FloatArithmeticIsNotRearranged) {
-  const std::vector<float> in = edge_values<float>();
+  const std::vector<float> in = kept_edge_values<float>(device);
   const auto kernel = [](Slice<const float> values, Columns<float> out) {
     const U32 i = global_id();
     const F32 x = values[i];

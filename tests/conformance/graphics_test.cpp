@@ -167,6 +167,13 @@ TEST_P(Conformance, ABufferPastTheLimitIsRefused) {
   expect_device_works();
 }
 
+TEST_P(Conformance, AConversionThereAndBackStillRounds) {
+  const std::vector<u64> in = {0xffff'ffff, (1 << 24) + 1, 5};
+  const auto through_float = [](U64 x) { return cast<u64>(cast<float>(x)); };
+  EXPECT_EQ(elementwise<u64>(device, through_float, in),
+            (std::vector<u64>{u64{1} << 32, 1 << 24, 5}));
+}
+
 /// Numbers of any size, with few or many bits set, so that ties and cancellation are common.
 template <class T>
 std::vector<T> awkward(u64 seed) {

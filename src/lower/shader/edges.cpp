@@ -76,6 +76,12 @@ Node* extend(Builder& b, Type type, Node* value) {
   return type == i64 ? hidden(b, b.make(Op::sext, i64, {word})) : b.make(Op::trunc, type, {word});
 }
 
+bool may_round_to_word(const Node& node) {
+  if (node.op == Op::fconvert) return node.operand(0)->type == f64;
+  const bool is_from_integer = node.op == Op::signed_to_float || node.op == Op::unsigned_to_float;
+  return is_from_integer && node.operand(0)->maximum >> (node.type == f32 ? 24 : 53) != 0;
+}
+
 bool is_large(Type type, std::uint64_t bits) {
   return ((bits + type.sign_bit() / 2) & type.sign_bit()) != 0;
 }
@@ -103,7 +109,8 @@ class Edges final : public Rewriter {
       return b.binary(op, first, hidden(b, last));
     }
     if (op == Op::sext && first->type != i1) return extend(b, node.type, first);
-    // NVIDIA's driver drops a conversion to f16 and back.
+    // NVIDIA's driver drops a conversion that rounds, if it is followed by the opposite one.
+    if (may_round_to_word(node)) return hidden(b, Rewriter::rewrite(node));
     if (op == Op::fconvert && node.type == f16) {
       Node* bits = b.make(Op::zext, i32, {b.make(Op::bitcast, i16, {Rewriter::rewrite(node)})});
       return b.make(Op::bitcast, f16, {b.make(Op::trunc, i16, {hidden(b, bits)})});

@@ -93,9 +93,10 @@ TEST_F(Vulkan, MemoryStaysFlatOverManyLaunches) {
     std::ifstream("/proc/self/statm") >> pages >> pages;
     return pages;
   };
-  const std::size_t before = pages_after(5000);
-  EXPECT_LT(pages_after(100'000), before + 500);
-  expect_each(out, [](u32) { return 105'000; });
+  // Batches grow to their full size at first. A leak of 64 bytes a launch would pass the margin.
+  const std::size_t before = pages_after(100'000);
+  EXPECT_LT(pages_after(100'000), before + 1500);
+  expect_each(out, [](u32) { return 200'000; });
 }
 
 TEST_F(Vulkan, AShaderThatIsRefusedIsNamedAndTriedAgain) {
