@@ -172,6 +172,8 @@ TEST_P(Conformance, AConversionThereAndBackStillRounds) {
   const auto through_float = [](U64 x) { return cast<u64>(cast<float>(x)); };
   EXPECT_EQ(elementwise<u64>(device, through_float, in),
             (std::vector<u64>{u64{1} << 32, 1 << 24, 5}));
+  const auto low_half = [](U64 x) { return cast<u32>(cast<u64>(cast<float>(x))); };
+  EXPECT_EQ(elementwise<u32>(device, low_half, in), (std::vector<u32>{0, 1 << 24, 5}));
 }
 
 /// Numbers of any size, with few or many bits set, so that ties and cancellation are common.

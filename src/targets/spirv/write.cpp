@@ -70,6 +70,11 @@ class BodyWriter {
   std::vector<std::size_t> merge(Operands targets, const std::vector<Arrival>& arrivals) {
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < targets.size(); ++i) {
+      // NVIDIA's driver crashes on some phis that have one source.
+      if (arrivals.size() == 1) {
+        ids_[targets[i]->id] = arrivals[0].values[i];
+        continue;
+      }
       Words sources;
       for (const auto& [values, from] : arrivals) sources.insert(sources.end(), {values[i], from});
       ids_[targets[i]->id] = out_.value(arrivals.empty() ? OpUndef : OpPhi,
