@@ -19,7 +19,9 @@ class Building : public testing::Test {
                      .memories = {Memory()},
                      .divisors = {},
                      .lines = {},
-                     .launch_slot = {}}};
+                     .launch_slot = {},
+                     .words = {},
+                     .scratch = {}}};
   Builder builder{function};
   Node* x = builder.make(Op::parameter, i32, {}, 5);
   Node* y = builder.make(Op::parameter, i32, {}, 6);

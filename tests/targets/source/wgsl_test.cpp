@@ -16,11 +16,11 @@ constexpr Placeholder any;
 const Grid unchecked{.threads = {64}, .bounds = Bounds::unchecked};
 
 TEST(Wgsl, FoldsExpressionsIntoStatements) {
-  const auto saxpy = [](Slice<const float> x, Slice<float> y) {
-    y[thread_id()] = (x[thread_id()] + 1) * 2.5f;
+  const auto kernel = [](Slice<const float> x, Slice<float> y) {
+    y[thread_id()] = abs(x[thread_id()] * 2.5f) + 1;
   };
-  const std::string code = emit(Target::wgsl(), saxpy, unchecked, any, any);
-  EXPECT_THAT(code, ContainsRegex(R"(buffer1\[.*\] = \(buffer0\[.*\] \+ 1f\) \* 2.5f;)"));
+  const std::string code = emit(Target::wgsl(), kernel, unchecked, any, any);
+  EXPECT_THAT(code, ContainsRegex(R"(buffer1\[.*\] = abs\(buffer0\[.*\] \* 2.5f\) \+ 1f;)"));
   EXPECT_THAT(code, HasSubstr("@binding(1) var<storage, read> buffer0: array<f32>;"));
   EXPECT_THAT(code, Not(HasSubstr("fn float_of")));
 }
@@ -49,7 +49,8 @@ TEST(Wgsl, BindsEachBufferOnce) {
   const Device device = Device::open();
   const auto copy = [](Slice<const u32> in, Slice<u32> out) { out[0] = in[0]; };
   const Buffer<u32> one = device.alloc<u32>(8);
-  EXPECT_THAT(emit(Target::wgsl(), copy, unchecked, one, device.alloc<u32>(8)), HasSubstr("buffer1"));
+  EXPECT_THAT(emit(Target::wgsl(), copy, unchecked, one, device.alloc<u32>(8)),
+              HasSubstr("buffer1"));
   EXPECT_THAT(emit(Target::wgsl(), copy, unchecked, one.view(0, 4), one.view(4, 4)),
               Not(HasSubstr("buffer1")));
 }
