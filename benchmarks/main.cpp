@@ -64,7 +64,7 @@ void print_code(const Suite& suite, const Options& options, const Device& device
       {"llvm", {Target::llvm(isa), false}},
       {"asm", {Target::assembly(isa), false}},
       {"ptx", {Target::ptx(ptx_capability), true}},
-{"wgsl", {Target::wgsl(), true}}};
+      {"wgsl", {Target::wgsl(), true}}};
   const auto& [target, for_gpu] = forms.at(options.emit);
   const auto bounds = options.unchecked ? tessel::Bounds::unchecked : tessel::Bounds::checked;
   for (const Measurement& item : chosen_cases(suite, options)) {

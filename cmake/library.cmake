@@ -40,7 +40,7 @@ set_property(SOURCE src/api/open.cpp APPEND PROPERTY COMPILE_DEFINITIONS
 file(GLOB webgpu_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/devices/webgpu/*.cpp)
 tessel_use_webgpu_headers(${webgpu_sources})
 set_property(SOURCE src/devices/webgpu/api.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  TESSEL_WGPU_LIBRARY="$<IF:$<BOOL:${TESSEL_WGPU_LIBRARY}>,${TESSEL_WGPU_LIBRARY},libwgpu_native.so>")
+  TESSEL_WGPU_LIBRARY="$<$<BOOL:${TESSEL_WGPU_LIBRARY}>:${TESSEL_WGPU_LIBRARY}>")
 
 # No public header shows a dependency, so a user needs only these files, and only to link.
 set(tessel_link_libraries -pthread -ldl)

@@ -14,5 +14,5 @@ for tool in micromamba mamba conda; do
   cp tools/environment.yml "$prefix/"
   exit 0
 done
-echo "There is no micromamba, mamba or conda, so the webgpu device is left out, unless wgpu-native is" \
-  "installed some other way, and so are the benchmarks' peers ISPC and Highway" >&2
+echo "There is no micromamba, mamba or conda, so the webgpu device is left out, unless" \
+  "wgpu-native is installed some other way. So are the benchmarks' peers ISPC and Highway" >&2

@@ -1,7 +1,8 @@
 // Launches any kernel that Tessel has exported as WGSL. docs/export.md describes the JSON.
 
 const REPORT_WORDS = 18;
-const INTEGER_BITS = { bool: 1, u8: 8, i8: 8, u16: 16, i16: 16, u32: 32, i32: 32, u64: 64, i64: 64 };
+const INTEGER_BITS =
+  { bool: 1, u8: 8, i8: 8, u16: 16, i16: 16, u32: 32, i32: 32, u64: 64, i64: 64 };
 
 const storageUsage = () =>
   GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;

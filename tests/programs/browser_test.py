@@ -17,7 +17,8 @@ from program_case import BUILD, ProgramCase
 HERE = Path(__file__).parent
 FLAGS = """--headless --no-sandbox --enable-unsafe-webgpu --use-webgpu-adapter=swiftshader
     --no-first-run --no-proxy-server --disable-background-networking --disable-component-update
-    --disable-dev-shm-usage""".split() + ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    --disable-dev-shm-usage""".split()
+FLAGS.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):

@@ -47,7 +47,7 @@ AdapterInfo info_of(const Api& api, WGPUAdapter adapter) {
 Api load(const std::vector<const char*>& libraries) {
   void* library = nullptr;
   for (const char* name : libraries) {
-    if (library == nullptr) library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr && *name != '\0') library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
   }
   if (library == nullptr) {
     fail<DeviceError>({}, "no WebGPU library was found ({}); {}", dlerror(), remedy);

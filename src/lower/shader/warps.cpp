@@ -109,7 +109,8 @@ Node* Warps::reduce_in_memory(Collective how, Node* value) {
       publish(combined(thread(), run, 1));
       return {};
     };
-    b.branch(b.binary(Op::eq, b.binary(Op::urem, lane(), run), zero), lead, [] { return Values(); });
+    b.branch(b.binary(Op::eq, b.binary(Op::urem, lane(), run), zero), lead,
+             [] { return Values(); });
     b.make(Op::barrier, none, {});
   }
   Node* total = combined(b.binary(Op::bit_and, thread(), ~(how.width - 1U)), how.width, run);

@@ -20,7 +20,7 @@ namespace {
 using namespace ir;
 using Source = Word::Source;
 
-constexpr std::size_t max_folded_characters = 56;
+constexpr std::size_t max_folded_characters = 64;
 constexpr std::size_t detail_words = sizeof(Report::details) / 4;
 
 std::string name_of(Word word, std::span<const std::string> slot_names) {
