@@ -79,7 +79,8 @@ Exported Target::exported(const detail::Call& call, const Grid& grid) const {
   if (form_ == Form::wgsl) {
     const Prepared kernel = fitted_to(for_export(wgsl::profile()), call, grid);
     const StandardFloatEnvironment environment;
-    return {source::write(kernel.function, wgsl::dialect(), api::slot_names(kernel)),
+    const std::vector<std::string> names = api::slot_names(kernel);
+    return {source::write(kernel.function, wgsl::dialect(), {.slot_names = names}),
             api::describe(kernel, "wgsl", "uniform")};
   }
 #if TESSEL_WITH_VULKAN

@@ -82,6 +82,7 @@ class Runner {
     pipeline_ = WGPU(DeviceCreateComputePipeline)(device, &wanted);
 
     std::vector<WGPUBindGroupEntry> entries;
+    entries.reserve(shader_.bindings.size());
     for (const std::uint32_t binding : shader_.bindings) {
       entries.push_back(
           {nullptr, binding, buffer_for(problem, binding), 0, WGPU_WHOLE_SIZE, {}, {}});

@@ -89,6 +89,11 @@ class Queue final : public runtime::Queue {
               std::span<const std::uint64_t> slots) override {
     const auto& program = static_cast<const Program&>(any);
     const std::scoped_lock lock(device_.context.mutex);
+    const bool is_split = !std::ranges::equal(blocks, program.dispatch_limit, std::less_equal());
+    if (is_split && !program.later_pipeline) {
+      program.later_pipeline.emplace(device_.context, program.later_code, program.words.size(),
+                                     program.writes_buffer);
+    }
     addresses_.clear();
     for (const ir::Binding& buffer : program.buffers) addresses_.push_back(slots[buffer.slot]);
     if (program.scratch_bytes != 0)
@@ -98,7 +103,9 @@ class Queue final : public runtime::Queue {
       for (const ir::Word word : program.words) {
         words_.push_back(runtime::value_of(word, slots, blocks, part));
       }
-      device_.batches.dispatch(*program.pipeline, words_, addresses_, part.count);
+      const bool is_first = part.first == ir::Extents{};
+      device_.batches.dispatch(is_first ? *program.first_pipeline : *program.later_pipeline, words_,
+                               addresses_, part.count);
     });
   }
 
@@ -140,21 +147,21 @@ class Queue final : public runtime::Queue {
 }  // namespace
 
 Program::Program(const ir::Function& kernel, Context& context)
-    : words(kernel.interface.words), buffers(ir::bindings_of(kernel)) {
-  const std::string code = source::write(kernel, wgsl::dialect());
-  std::vector<bool> writes;
-  writes.reserve(buffers.size());
+    : words(kernel.interface.words),
+      buffers(ir::bindings_of(kernel)),
+      later_code(source::write(kernel, wgsl::dialect())) {
+  const std::string code = source::write(kernel, wgsl::dialect(), {.starts_grid = true});
   dispatch_limit.fill(context.limits().maxComputeWorkgroupsPerDimension);
   for (const ir::Binding& buffer : buffers) {
     if (const auto& scratch = kernel.interface.scratch; scratch && buffer.slot == scratch->slot) {
       dispatch_limit = {scratch->blocks, 1, 1};
       scratch_bytes = kernel.interface.memories[buffer.memory].bytes;
-      scratch_position = writes.size();
+      scratch_position = writes_buffer.size();
     }
-    writes.push_back(buffer.is_written);
+    writes_buffer.push_back(buffer.is_written);
   }
   const std::scoped_lock lock(context.mutex);
-  pipeline.emplace(context, code, words.size(), writes);
+  first_pipeline.emplace(context, code, words.size(), writes_buffer);
 }
 
 std::unique_ptr<runtime::Queue> make_queue(Running& device) {

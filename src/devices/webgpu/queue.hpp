@@ -11,7 +11,12 @@ struct Program final : runtime::Program {
 
   std::vector<ir::Word> words;
   std::vector<ir::Binding> buffers;
-  std::optional<Pipeline> pipeline;
+  std::vector<bool> writes_buffer;
+  /// For the first dispatch of a grid, which is mostly the only one. It reads fewer words.
+  std::optional<Pipeline> first_pipeline;
+  /// For the others. It is compiled when a grid is first split.
+  std::string later_code;
+  mutable std::optional<Pipeline> later_pipeline;
   /// The most blocks in a dispatch.
   ir::Extents dispatch_limit{};
   /// Of the buffer for its private memory; 0 if it needs none.

@@ -5,8 +5,14 @@
 
 namespace tessel::source {
 
-/// Takes what `make_shader` gives. Argument slots that have no name here are given numbers.
-std::string write(const ir::Function& kernel, const Dialect& dialect,
-                  std::span<const std::string> slot_names = {});
+struct Options {
+  /// Argument slots that have no name here are given numbers.
+  std::span<const std::string> slot_names = {};
+  /// Whether the text is only for a dispatch that starts its grid, and need not ask where it is.
+  bool starts_grid = false;
+};
+
+/// Takes what `make_shader` gives.
+std::string write(const ir::Function& kernel, const Dialect& dialect, const Options& options = {});
 
 }  // namespace tessel::source

@@ -42,16 +42,20 @@ std::optional<std::uint64_t> known_index(const Node& address, const Memory& memo
 
 class Writer {
  public:
-  Writer(const Function& kernel, const Dialect& dialect, std::span<const std::string> slot_names)
+  Writer(const Function& kernel, const Dialect& dialect, const Options& options)
       : kernel_(kernel),
         dialect_(dialect),
         uses_(kernel),
         arrays_(arrays_of(kernel)),
         orders_buffers_(barriers_for_buffers(kernel, arrays_)),
         values_(kernel.node_count()) {
-    for (const Word word : kernel.interface.words) words_.push_back(name_of(word, slot_names));
+    for (const Word word : kernel.interface.words)
+      words_.push_back(name_of(word, options.slot_names));
     for (const Node* leaf : kernel.leaves()) {
-      if (uses_.is_used(*leaf)) values_[leaf->id] = leaf_value(*leaf);
+      if (!uses_.is_used(*leaf)) continue;
+      const bool is_zero = options.starts_grid && leaf->op == Op::parameter &&
+                           kernel.interface.words[leaf->attribute].source == Source::first_block;
+      values_[leaf->id] = is_zero ? constant(dialect, i32, 0) : leaf_value(*leaf);
     }
   }
 
@@ -316,9 +320,8 @@ class Writer {
 
 }  // namespace
 
-std::string write(const Function& kernel, const Dialect& dialect,
-                  std::span<const std::string> slot_names) {
-  return Writer(kernel, dialect, slot_names).run();
+std::string write(const Function& kernel, const Dialect& dialect, const Options& options) {
+  return Writer(kernel, dialect, options).run();
 }
 
 }  // namespace tessel::source
