@@ -118,7 +118,8 @@ void expect_collectives(const Device& device, const Block& block, const std::vec
 
 TEST_P(Conformance, WarpCollectivesCoverTheActiveLanes) {
   for (const Block& block : blocks(device)) {
-    expect_collectives<i32>(device, block, {block.warp, 4, 1});
+    expect_collectives<i32>(device, block, {block.warp, 4});
+    expect_collectives<i32>(device, block, {1});
     expect_collectives<float>(device, block, {block.warp, block.warp / 2});
   }
 }
