@@ -44,18 +44,26 @@ if(TARGET tessel-conformance AND TESSEL_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL 
   set_tests_properties(conformance-avx2 PROPERTIES ENVIRONMENT "TESSEL_CPU_ISA=avx2;GTEST_FILTER=*/cpu_0")
 endif()
 
-# The graphics devices have tests of their own, which run beside the rest.
+# The graphics devices have tests of their own, which run beside the rest. Software drivers take
+# minutes to compile some kernels of wide vectors, so those are among the slow tests.
+set(wide "*Of32Lanes/*:*Of67Lanes/*:*MathsFunctionsWorkOnEachLane/*")
 if(TARGET tessel-conformance)
   set_tests_properties(conformance PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/vulkan_*:*/webgpu_*")
-  add_test(NAME conformance-webgpu COMMAND tessel-conformance --gtest_filter=*/webgpu_*)
+  add_test(NAME conformance-webgpu COMMAND tessel-conformance --gtest_filter=*/webgpu_*-${wide})
   set_tests_properties(conformance-webgpu PROPERTIES SKIP_REGULAR_EXPRESSION "Running 0 tests" COST 900)
+foreach(device vulkan webgpu)
+    string(REPLACE "/*" "/${device}_*" filter "${wide}")
+    add_test(NAME conformance-${device}-wide COMMAND tessel-conformance --gtest_filter=${filter})
+    set_tests_properties(conformance-${device}-wide PROPERTIES
+      SKIP_REGULAR_EXPRESSION "Running 0 tests" LABELS slow)
+  endforeach()
 endif()
 if(TARGET tessel-conformance AND TESSEL_VULKAN)
-  add_test(NAME conformance-vulkan COMMAND tessel-conformance --gtest_filter=*/vulkan_*)
+  add_test(NAME conformance-vulkan COMMAND tessel-conformance --gtest_filter=*/vulkan_*-${wide})
   # What is emulated on a device that has no optional feature: warps, floats and atomics.
   set(emulated *Warp* *Shuffle* *Ballot* *Collective* *Atomic* *.Operators* *Exact* *MathKeeps* *Random*)
   list(JOIN emulated "/vulkan_*:" filter)
-  add_test(NAME conformance-vulkan-baseline COMMAND tessel-conformance --gtest_filter=${filter}/vulkan_*)
+  add_test(NAME conformance-vulkan-baseline COMMAND tessel-conformance --gtest_filter=${filter}/vulkan_*-${wide})
   set(layers VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
   set_tests_properties(conformance-vulkan conformance-vulkan-baseline PROPERTIES

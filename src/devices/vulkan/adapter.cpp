@@ -154,10 +154,8 @@ spirv::Abilities Adapter::abilities() const {
                        p.shaderRoundingModeRTEFloat64});
   found.atomics64 =
       all({features12_.shaderBufferInt64Atomics, features12_.shaderSharedInt64Atomics});
-  found.atomic_add_f32 = all(
-      {float_atomics_.shaderBufferFloat32AtomicAdd, float_atomics_.shaderSharedFloat32AtomicAdd});
-  found.atomic_add_f64 = all(
-      {float_atomics_.shaderBufferFloat64AtomicAdd, float_atomics_.shaderSharedFloat64AtomicAdd});
+  found.atomic_add_f32 = all({float_atomics_.shaderBufferFloat32AtomicAdd});
+  found.atomic_add_f64 = all({float_atomics_.shaderBufferFloat64AtomicAdd});
   found.dot_product = all({dot_product_.shaderIntegerDotProduct});
   found.has_cuda_estimates = p.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   found.moves_lane_by_lane = p.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;

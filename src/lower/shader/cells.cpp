@@ -257,7 +257,12 @@ class Cells final : public Rewriter {
   Node* atomic(const Place& place, const Node& node) {
     Values operands = mapped(node.operands);
     operands[0] = cell_at(place, 0);
-    if (accessed_type(node) != place.cell) {
+    // NVIDIA has no instruction for the wider or float updates of shared memory. Where its own loop
+    // for one starts one of ours, it joins the two and lets lanes pass a barrier early.
+    const bool is_looped = node.op == Op::atomic_update && node.type != i32 &&
+                           node.get<Atomic>().combine != Op::store &&
+                           source().memory_of(*node.operand(0)).space == Space::shared;
+    if (is_looped || accessed_type(node) != place.cell) {
       return update_by_exchange(builder(), operands[0], operands[1], node.get<Atomic>());
     }
     return builder().make(node.op, node.type, operands, node.attribute);

@@ -15,7 +15,7 @@ using namespace ir;
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 bool may_become_loop(const Node& node) {
-  return (node.op == Op::atomic_update && node.type.is_float()) ||
+  return (node.op == Op::atomic_update && node.type != i32) ||
          (node.op >= Op::udiv && node.op <= Op::srem && node.type == i64);
 }
 

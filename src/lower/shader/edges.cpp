@@ -43,7 +43,7 @@ Node* saturate(Builder& b, Op op, Type type, Node* value) {
       b.binary(Op::bit_or, b.binary(Op::fne, value, value), b.binary(Op::bit_or, is_low, is_high));
   Node* whole = b.make(op, type, {b.select(is_spared, number(0), value)});
   // NVIDIA's driver would make a 32-bit conversion of one whose high half is dropped.
-  if (type == i64) whole = hidden(b, whole);
+  if (type == i64) whole = b.binary(Op::lshr, whole, hidden(b, b.constant(i64, 0)));
   if (is_signed) whole = b.select(is_low, b.constant(type, type.sign_bit()), whole);
   return b.select(is_high, b.constant(type, is_signed ? type.sign_bit() - 1 : type.mask()), whole);
 }

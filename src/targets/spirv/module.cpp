@@ -96,11 +96,6 @@ Id Module::variable(spv::StorageClass storage, Id pointee, const Words& initiali
   return id;
 }
 
-void Module::start_block(Id label) {
-  statement(Code::OpLabel, label);
-  block_ = label;
-}
-
 Id Module::finish_function() {
   const Id nothing = type(ir::none);
   const Id function = new_id();
@@ -111,7 +106,7 @@ Id Module::finish_function() {
   definitions_ = words_of(definitions_, std::exchange(locals_, {}), std::exchange(body, {}));
   append(definitions_, Code::OpReturn, {});
   append(definitions_, Code::OpFunctionEnd, {});
-  block_ = first_block_ = new_id();
+  first_block_ = new_id();
   return function;
 }
 

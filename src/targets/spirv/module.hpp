@@ -73,8 +73,8 @@ class Module {
   void statement(Code code, const T&... operands) {
     append(body, code, words_of(operands...));
   }
-  void start_block(Id label);
-  Id current_block() const { return block_; }
+  void start_block(Id label) { statement(Code::OpLabel, label); }
+
   /// Runs what `write` writes only where the condition holds, and then perhaps ends the thread.
   template <std::invocable Write>
   void only_if(Id condition, const Write& write, bool returns = false) {
@@ -104,7 +104,7 @@ class Module {
   Id next_id_ = 1;
   Id functions_ = new_id();
   Id first_block_ = new_id();
-  Id block_ = first_block_;
+
   std::set<spv::Capability> capabilities_;
   std::set<std::string_view> extensions_;
   std::map<Words, Id> declared_;

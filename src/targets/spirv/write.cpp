@@ -48,14 +48,9 @@ class BodyWriter {
   void write_region(const Region& region) {
     for (const Node* node : region.nodes) ids_[node->id] = write_node(*node);
   }
-  /// Values that reach a block, and the block that they come from.
-  struct Arrival {
-    Words values;
-    Id from;
-  };
   struct OpenLoop {
     Id end = 0;
-    std::vector<Arrival> breaks;
+    Words results;
   };
 
   Words ids_of(Operands nodes) const {
@@ -64,70 +59,71 @@ class BodyWriter {
     return ids;
   }
 
-  Arrival arrival_of(Operands values) const { return {ids_of(values), out_.current_block()}; }
-
-  /// Gives the position of each phi's last value.
-  std::vector<std::size_t> merge(Operands targets, const std::vector<Arrival>& arrivals) {
-    std::vector<std::size_t> positions;
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      // NVIDIA's driver crashes on some phis that have one source.
-      if (arrivals.size() == 1) {
-        ids_[targets[i]->id] = arrivals[0].values[i];
-        continue;
-      }
-      Words sources;
-      for (const auto& [values, from] : arrivals) sources.insert(sources.end(), {values[i], from});
-      ids_[targets[i]->id] = out_.value(arrivals.empty() ? OpUndef : OpPhi,
-                                        memories_.type_of(targets[i]->type), sources);
-      positions.push_back(out_.body.size() - 2);
+  /// Values meet in variables, as they do in what GLSL becomes. NVIDIA's driver crashes on some
+  /// phis.
+  Words variables_for(Operands nodes) {
+    Words variables;
+    for (const Node* node : nodes) {
+      variables.push_back(
+          out_.variable(spv::StorageClass::Function, memories_.type_of(node->type)));
     }
-    return positions;
+    return variables;
+  }
+
+  void assign(const Words& variables, Operands values) {
+    for (std::size_t i = 0; i < values.size(); ++i)
+      out_.statement(OpStore, variables[i], ids_[values[i]->id]);
+  }
+
+  void read(Operands targets, const Words& variables) {
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      ids_[targets[i]->id] = out_.value(OpLoad, memories_.type_of(targets[i]->type), variables[i]);
+    }
   }
 
   void write_branch(const Node& branch) {
+    const Words results = variables_for(branch.structure->results);
     const Words arms = {out_.new_id(), out_.new_id()};
     const Id end = out_.new_id();
     out_.statement(OpSelectionMerge, end, spv::SelectionControlMask::MaskNone);
     out_.statement(OpBranchConditional, ids_of(branch.operands), arms);
-    std::vector<Arrival> arrivals;
-    for (const Region& arm : branch.regions()) {
-      out_.start_block(arms[arrivals.size()]);
-      write_region(arm);
-      arrivals.push_back(arrival_of(arm.yields));
+    for (const std::size_t arm : {0U, 1U}) {
+      out_.start_block(arms[arm]);
+      write_region(branch.regions()[arm]);
+      assign(results, branch.regions()[arm].yields);
       out_.statement(OpBranch, end);
     }
     out_.start_block(end);
-    merge(branch.structure->results, arrivals);
+    read(branch.structure->results, results);
   }
 
   void write_loop(const Node& loop) {
     const Id head = out_.new_id();
     const Id body = out_.new_id();
     const Id repeat = out_.new_id();
-    const OpenLoop outer = std::exchange(loop_, {out_.new_id(), {}});
-    const Arrival entry = arrival_of(loop.initial_values());
+    const OpenLoop outer =
+        std::exchange(loop_, {out_.new_id(), variables_for(loop.structure->results)});
+    const Words carried = variables_for(loop.structure->carried);
+    assign(carried, loop.initial_values());
     out_.statement(OpBranch, head);
     out_.start_block(head);
-    // The values that come round again are filled in when they have their ids.
-    const std::vector<std::size_t> gaps =
-        merge(loop.structure->carried, {entry, {entry.values, repeat}});
     out_.statement(OpLoopMerge, loop_.end, repeat, spv::LoopControlMask::MaskNone);
     out_.statement(OpBranch, body);
     out_.start_block(body);
+    read(loop.structure->carried, carried);
     write_region(loop.body());
-    for (std::size_t i = 0; i < gaps.size(); ++i)
-      out_.body[gaps[i]] = ids_[loop.body().yields[i]->id];
+    assign(carried, loop.body().yields);
     out_.statement(OpBranch, repeat);
     out_.start_block(repeat);
     out_.statement(OpBranch, head);
     out_.start_block(loop_.end);
-    merge(loop.structure->results, loop_.breaks);
+    read(loop.structure->results, loop_.results);
     loop_ = outer;
   }
 
   void write_break(const Node& exit) {
     const Id next = out_.new_id();
-    loop_.breaks.push_back(arrival_of(exit.operands.subspan(1)));
+    assign(loop_.results, exit.operands.subspan(1));
     out_.statement(OpBranchConditional, ids_[exit.operand(0)->id], loop_.end, next);
     out_.start_block(next);
   }
