@@ -37,7 +37,8 @@ Type cell_for(const Array& array, bool has_all_widths) {
                      "this device cannot mix atomic operations of 32 and 64 bits in one Shared "
                      "array; use two arrays");
   }
-  if (array.is_coherent) return i32;
+  if (array.atomic_sizes == 8) return i64;
+  if (array.atomic_sizes == 4 || array.is_coherent) return i32;
   const Type first = array.accessed.front();
   const auto all = [&](const auto& part) {
     return std::ranges::all_of(array.accessed,
@@ -46,7 +47,7 @@ Type cell_for(const Array& array, bool has_all_widths) {
   const bool is_offered = first.bits() == 32 || has_all_widths;
   if (is_offered && all(std::identity())) return first;
   if (is_offered && all([](Type type) { return type.element(); })) return first.element();
-  return array.atomic_sizes == 8 ? i64 : i32;
+  return i32;
 }
 
 bool is_private(const Interface& interface, std::uint32_t number) {
@@ -262,7 +263,7 @@ class Cells final : public Rewriter {
     const bool is_looped = node.op == Op::atomic_update && node.type != i32 &&
                            node.get<Atomic>().combine != Op::store &&
                            source().memory_of(*node.operand(0)).space == Space::shared;
-    if (is_looped || accessed_type(node) != place.cell) {
+    if (is_looped) {
       return update_by_exchange(builder(), operands[0], operands[1], node.get<Atomic>());
     }
     return builder().make(node.op, node.type, operands, node.attribute);
