@@ -201,7 +201,10 @@ TEST(Harness, ComparesEveryDeviceByDefault) {
   const Comparison found =
       compare_with_host(twice<i32>, [](i32 x) { return 2 * x; }, sequence<i32>(9));
   EXPECT_TRUE(found) << found;
-  EXPECT_EQ(found.devices.size(), Device::list().size());
+  const auto has_all = [](const DeviceInfo& info) {
+    return info.features.float64 && info.features.atomics64 && info.features.subnormals;
+  };
+  EXPECT_EQ(std::ssize(found.devices), std::ranges::count_if(Device::list(), has_all));
 }
 
 template <int Depth, class T>
