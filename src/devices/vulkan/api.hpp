@@ -8,26 +8,21 @@
 #include <cstdint>
 #include <vector>
 
-#define TESSEL_VULKAN_FUNCTIONS(X)                                                                 \
-  X(EnumeratePhysicalDevices)                                                                      \
-  X(EnumerateDeviceExtensionProperties)                                                            \
-  X(GetPhysicalDeviceProperties)                                                                   \
-  X(GetPhysicalDeviceProperties2)                                                                  \
-  X(GetPhysicalDeviceFeatures2)                                                                    \
-  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice)   \
-      X(DestroyDevice) X(GetDeviceQueue) X(QueueSubmit) X(DeviceWaitIdle) X(CreateBuffer)          \
-          X(DestroyBuffer) X(GetBufferMemoryRequirements) X(GetBufferDeviceAddress)                \
-              X(AllocateMemory) X(FreeMemory) X(BindBufferMemory) X(MapMemory)                     \
-                  X(CreateShaderModule) X(DestroyShaderModule) X(CreatePipelineLayout)             \
-                      X(DestroyPipelineLayout) X(CreateComputePipelines) X(DestroyPipeline)        \
-                          X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores)                 \
-                              X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults)        \
-                                  X(CreateCommandPool) X(DestroyCommandPool)                       \
-                                      X(AllocateCommandBuffers) X(BeginCommandBuffer)              \
-                                          X(EndCommandBuffer) X(CmdPipelineBarrier)                \
-                                              X(CmdBindPipeline) X(CmdPushConstants)               \
-                                                  X(CmdDispatch) X(CmdCopyBuffer) X(CmdFillBuffer) \
-                                                      X(CmdResetQueryPool) X(CmdWriteTimestamp)
+// clang-format off
+#define TESSEL_VULKAN_FUNCTIONS(X) \
+  X(EnumeratePhysicalDevices) X(EnumerateDeviceExtensionProperties) \
+  X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceFeatures2) \
+  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties) X(CreateDevice) \
+  X(DestroyDevice) X(GetDeviceQueue) X(QueueSubmit) X(DeviceWaitIdle) X(CreateBuffer) \
+  X(DestroyBuffer) X(GetBufferMemoryRequirements) X(GetBufferDeviceAddress) X(AllocateMemory) \
+  X(FreeMemory) X(BindBufferMemory) X(MapMemory) X(CreateShaderModule) X(DestroyShaderModule) \
+  X(CreatePipelineLayout) X(DestroyPipelineLayout) X(CreateComputePipelines) X(DestroyPipeline) \
+  X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores) X(CreateQueryPool) \
+  X(DestroyQueryPool) X(GetQueryPoolResults) X(CreateCommandPool) X(DestroyCommandPool) \
+  X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdPipelineBarrier) \
+  X(CmdBindPipeline) X(CmdPushConstants) X(CmdDispatch) X(CmdCopyBuffer) X(CmdFillBuffer) \
+  X(CmdResetQueryPool) X(CmdWriteTimestamp)
+// clang-format on
 
 namespace tessel::vulkan {
 
