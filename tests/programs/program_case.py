@@ -7,6 +7,8 @@ import unittest
 from pathlib import Path
 
 BUILD = Path(os.environ["TESSEL_BUILD"])
+# Without it, a layer of Mesa's writes to standard error when WebGPU's devices are listed.
+os.environ.setdefault("NODEVICE_SELECT", "1")
 
 
 class ProgramCase(unittest.TestCase):
