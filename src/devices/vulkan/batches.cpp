@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/submitter.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::vulkan {
@@ -9,8 +10,6 @@ namespace {
 
 constexpr std::size_t max_commands = 256;
 constexpr std::uint32_t max_stamps = 64;
-/// How long a batch stays open for more commands, at least.
-constexpr std::chrono::microseconds patience(200);
 constexpr std::size_t staging_alignment = 16;
 
 }  // namespace
@@ -47,7 +46,9 @@ Batches::Batches(const Adapter& adapter, VkDevice device, Heap& heap)
     if (!staging) require(VK_ERROR_OUT_OF_HOST_MEMORY, "memory for transfers");
     each.staging = staging.value_or(runtime::Mapping{});
   }
-  submitter_ = std::jthread([this](const std::stop_token& stop) { submit_in_time(stop); });
+  submitter_ = std::jthread([this](const std::stop_token& stop) {
+    runtime::submit_in_time(*this, mutex, opened_, stop);
+  });
 }
 
 Batches::~Batches() {
@@ -58,24 +59,6 @@ Batches::~Batches() {
 void Batches::check(VkResult result, const char* what) {
   if (result != VK_SUCCESS) failure_ = result;
   require(failure_, result != VK_SUCCESS ? what : "earlier work, whose results are missing");
-}
-
-void Batches::submit_in_time(const std::stop_token& stop) {
-  std::unique_lock lock(mutex);
-  while (opened_.wait(lock, stop, [&] { return commands_ != nullptr; })) {
-    const std::uint64_t seen = submitted_;
-    lock.unlock();
-    try {
-      std::this_thread::sleep_for(patience);
-      // While the device has a batch besides the one that it runs, the open one may grow.
-      if (seen > 1) wait(seen - 1);
-      lock.lock();
-      if (submitted_ == seen) submit();
-    } catch (const Error&) {
-      // The failure is kept for the next call.
-      return;
-    }
-  }
 }
 
 void Batches::open() {

@@ -28,6 +28,10 @@ class Batches {
   Batches(const Batches&) = delete;
   Batches& operator=(const Batches&) = delete;
 
+  bool is_open() const { return commands_ != nullptr; }
+  /// The serial of the last batch that has been submitted.
+  std::uint64_t submitted() const { return submitted_; }
+
   /// Makes sure that a batch is open, with room for a command, and gives it this much of the
   /// batch's host memory. That lasts until several more batches have been opened.
   runtime::Mapping start_command(std::size_t bytes = 0);
@@ -61,7 +65,6 @@ class Batches {
   void open();
   void barrier(bool is_for_host);
   void read_stamps(std::uint64_t serial);
-  void submit_in_time(const std::stop_token& stop);
 
   VkDevice device_;
   Heap& heap_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/submitter.hpp"
+
 namespace tessel::webgpu {
 namespace {
 
@@ -9,8 +11,6 @@ constexpr std::size_t max_commands = 256;
 constexpr std::size_t staging_bytes = std::size_t{256} << 10;
 /// A longer write is not worth a second copy.
 constexpr std::size_t max_staged_write = std::size_t{16} << 10;
-/// How long a batch stays open for more commands, at least.
-constexpr std::chrono::microseconds patience(200);
 
 }  // namespace
 
@@ -21,30 +21,14 @@ Batches::Batches(Context& context, Buffers& buffers)
       staging_(context.new_work_buffer(2 * staging_bytes, WGPUBufferUsage_Uniform |
                                                               WGPUBufferUsage_CopySrc |
                                                               WGPUBufferUsage_CopyDst)),
-      submitter_([this](const std::stop_token& stop) { submit_in_time(stop); }) {}
+      submitter_([this](const std::stop_token& stop) {
+        runtime::submit_in_time(*this, context_.mutex, opened_, stop);
+      }) {}
 
 /// No callback may come afterwards.
 Batches::~Batches() {
   submitter_ = {};
   wgpu().DevicePoll(context_.device(), 1, nullptr);
-}
-
-void Batches::submit_in_time(const std::stop_token& stop) {
-  std::unique_lock lock(context_.mutex);
-  while (opened_.wait(lock, stop, [&] { return encoder_ != nullptr; }) && !stop.stop_requested()) {
-    const std::uint64_t seen = submitted_;
-    lock.unlock();
-    try {
-      std::this_thread::sleep_for(patience);
-      // While the device has a batch besides the one that it runs, the open one may grow.
-      if (seen > 1) wait(seen - 1);
-      lock.lock();
-      if (submitted_ == seen) submit();
-    } catch (const Error&) {
-      // The context keeps the failure for the next call.
-      return;
-    }
-  }
 }
 
 std::uint32_t Batches::start_command(std::span<const std::byte> bytes) {

@@ -19,6 +19,10 @@ class Batches {
   Batches(const Batches&) = delete;
   Batches& operator=(const Batches&) = delete;
 
+  bool is_open() const { return encoder_ != nullptr; }
+  /// The serial of the last batch that has been submitted.
+  std::uint64_t submitted() const { return submitted_; }
+
   void dispatch(const Pipeline& pipeline, std::span<const std::uint32_t> words,
                 std::span<const Address> addresses, const ir::Extents& blocks);
   /// Whole words, to an aligned place.
@@ -42,7 +46,6 @@ class Batches {
   std::uint32_t start_command(std::span<const std::byte> bytes = {});
   void end_pass();
   void note_done(std::uint64_t serial);
-  void submit_in_time(const std::stop_token& stop);
 
   Context& context_;
   Buffers& buffers_;
