@@ -18,6 +18,7 @@ struct Options {
   std::string target = "ir";
   std::string isa = "avx512";
   unsigned capability = 90;
+  unsigned warp_size = 64;
 };
 
 std::map<std::string, Isa> instruction_sets() {
@@ -28,7 +29,9 @@ std::map<std::string, Target> targets(const Options& options) {
   const Isa isa = instruction_sets().at(options.isa);
   return {{"ir", Target::ir()},           {"llvm", Target::llvm(isa)},
           {"asm", Target::assembly(isa)}, {"ptx", Target::ptx(options.capability)},
-          {"spirv", Target::spirv()},     {"wgsl", Target::wgsl()}};
+          {"spirv", Target::spirv()},     {"wgsl", Target::wgsl()},
+          {"msl", Target::msl()},         {"hip", Target::hip(options.warp_size)},
+          {"cuda", Target::cuda()}};
 }
 
 void run(const Options& options) {
@@ -57,6 +60,9 @@ void add_emit(CLI::App& app) {
       ->check(CLI::IsMember(instruction_sets()))
       ->capture_default_str();
   command->add_option("--sm", options->capability, "The compute capability of ptx")
+      ->capture_default_str();
+  command->add_option("--warp", options->warp_size, "The lanes of a warp of hip")
+      ->check(CLI::IsMember({32, 64}))
       ->capture_default_str();
   command->callback([options] { run(*options); });
 }

@@ -82,6 +82,8 @@ std::vector<std::string> slot_names(const Prepared& shader) {
   std::vector<std::string> names;
   for (const Json& slot : describe_slots(shader, true)) {
     std::string name = slot["is"];
+    // The bare word is Metal's.
+    if (name == "kernel") name += "_number";
     if (slot.contains("argument"))
       name = fmt::format("argument{}_{}", slot["argument"].dump(), name);
     if (slot.contains("dimension")) name += slot["dimension"].dump();
@@ -91,15 +93,19 @@ std::vector<std::string> slot_names(const Prepared& shader) {
   return names;
 }
 
-std::string describe(const Prepared& shader, std::string_view language, std::string_view words_in) {
+std::string describe(const Prepared& shader, const Convention& convention) {
+  const auto& [language, entry, words_in, is_bound] = convention;
   const ir::Interface& interface = shader.function.interface;
-  const bool is_bound = words_in == "uniform";
   const std::vector<Json> slots = describe_slots(shader, is_bound);
-  Json json = {{"version", format_version}, {"language", language},
-               {"entry", "main"},           {"block", shader.block},
-               {"covers", shader.covers},   {"workgroup_size", interface.block[0]}};
+  Json json = {{"version", format_version},
+               {"language", language},
+               {"entry", entry},
+               {"block", shader.block},
+               {"covers", shader.covers},
+               {"workgroup_size", interface.block[0]}};
   if (shader.function.body().summary.has_warp_operation)
     json["subgroup_size"] = interface.warp_size;
+  json["shared_bytes"] = ir::SharedLayout(shader.function).bytes;
   if (interface.scratch) json["max_dispatch"] = {interface.scratch->blocks, 1, 1};
   json["words_in"] = words_in;
   for (const char* list : {"arguments", "words", "buffers", "sites"}) json[list] = Json::array();

@@ -19,7 +19,16 @@ struct Prepared {
 /// By slot, a name for it in source code, such as "argument1_size".
 std::vector<std::string> slot_names(const Prepared& shader);
 
-/// `words_in` says where the shader finds its words: "uniform", "push_constants" or "address".
-std::string describe(const Prepared& shader, std::string_view language, std::string_view words_in);
+/// How a language's kernels are launched.
+struct Convention {
+  std::string_view language;
+  std::string_view entry;
+  /// "uniform", "buffer", "parameter", "push_constants" or "address".
+  std::string_view words_in;
+  /// Whether buffers have numbers. Otherwise their addresses are among the words.
+  bool has_bindings = true;
+};
+
+std::string describe(const Prepared& shader, const Convention& convention);
 
 }  // namespace tessel::api

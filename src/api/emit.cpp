@@ -6,6 +6,9 @@
 #include "runtime/kernel.hpp"
 #include "support/failure.hpp"
 #include "support/float_environment.hpp"
+#include "targets/source/cpp.hpp"
+#include "targets/source/cuda_cpp.hpp"
+#include "targets/source/metal.hpp"
 #include "targets/source/source.hpp"
 #include "targets/source/wgsl.hpp"
 
@@ -63,6 +66,15 @@ ir::Profile for_export(ir::Profile profile) {
   return profile;
 }
 
+Exported as_source(const ir::Profile& profile, const source::Dialect& dialect,
+                   const api::Convention& convention, const detail::Call& call, const Grid& grid) {
+  const Prepared kernel = fitted_to(for_export(profile), call, grid);
+  const StandardFloatEnvironment environment;
+  const std::vector<std::string> names = api::slot_names(kernel);
+  return {source::write(kernel.function, dialect, {.slot_names = names}),
+          api::describe(kernel, convention)};
+}
+
 [[noreturn]] void refuse_missing(const char* option, const Grid& grid) {
   fail<ArgumentError>(grid.detail.where,
                       "Tessel was built without this target; configure it with -DTESSEL_{}=ON",
@@ -74,11 +86,14 @@ ir::Profile for_export(ir::Profile profile) {
 Features Target::features() const {
   if (form_ == Form::ir) return neutral_profile().features;
   if (form_ == Form::wgsl) return wgsl::profile().features;
+  if (form_ == Form::msl) return metal::profile().features;
+  if (form_ == Form::hip) return cuda_cpp::hip_profile(variant_).features;
+  if (form_ == Form::cuda) return cuda_cpp::cuda_profile().features;
 #if TESSEL_WITH_VULKAN
   if (form_ == Form::spirv) return spirv::profile(spirv::typical_abilities()).features;
 #endif
 #if TESSEL_WITH_CUDA
-  if (form_ == Form::ptx) return nvptx::profile(capability_).features;
+  if (form_ == Form::ptx) return nvptx::profile(variant_).features;
 #endif
 #if TESSEL_WITH_CPU
   if (form_ <= Form::assembly) return llvm::profile(isa_).features;
@@ -88,25 +103,33 @@ Features Target::features() const {
 
 Exported Target::exported(const detail::Call& call, const Grid& grid) const {
   if (form_ < Form::spirv) {
-    fail<ArgumentError>(grid.detail.where,
-                        "only a shader is exported with a description; use emit for this target");
+    fail<ArgumentError>(
+        grid.detail.where,
+        "only a shader or C++ is exported with a description; use emit for this target");
   }
-  if (form_ == Form::wgsl) {
-    const Prepared kernel = fitted_to(for_export(wgsl::profile()), call, grid);
-    const StandardFloatEnvironment environment;
-    const std::vector<std::string> names = api::slot_names(kernel);
-    return {source::write(kernel.function, wgsl::dialect(), {.slot_names = names}),
-            api::describe(kernel, "wgsl", "uniform")};
-  }
+  if (form_ == Form::wgsl)
+    return as_source(wgsl::profile(), wgsl::dialect(), {"wgsl", wgsl::entry_name, "uniform"}, call,
+                     grid);
+  if (form_ == Form::msl)
+    return as_source(metal::profile(), metal::dialect(), {"msl", cpp::entry_name, "buffer"}, call,
+                     grid);
+  if (form_ == Form::hip)
+    return as_source(cuda_cpp::hip_profile(variant_), cuda_cpp::hip_dialect(),
+                     {"hip", cpp::entry_name, "parameter"}, call, grid);
+  if (form_ == Form::cuda)
+    return as_source(cuda_cpp::cuda_profile(), cuda_cpp::cuda_dialect(),
+                     {"cuda", cpp::entry_name, "parameter"}, call, grid);
 #if TESSEL_WITH_VULKAN
   if (form_ == Form::spirv) {
     const spirv::Abilities abilities = spirv::typical_abilities();
     const Prepared kernel = fitted_to(for_export(spirv::profile(abilities)), call, grid);
     const std::vector<std::uint32_t> words = spirv::write(kernel.function, abilities);
-    return {std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size()),
-            api::describe(
-                kernel, "spirv",
-                spirv::pushes_words(kernel.function, abilities) ? "push_constants" : "address")};
+    return {
+        std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size()),
+        api::describe(
+            kernel, {"spirv", "main",
+                     spirv::pushes_words(kernel.function, abilities) ? "push_constants" : "address",
+                     false})};
   }
 #endif
   refuse_missing("VULKAN", grid);
@@ -118,8 +141,8 @@ std::string Target::code(const detail::Call& call, const Grid& grid) const {
   if (form_ >= Form::spirv) return exported(call, grid).code;
 #if TESSEL_WITH_CUDA
   if (form_ == Form::ptx) {
-    return written(nvptx::profile(capability_), call, grid,
-                   [&](const ir::Function& kernel) { return nvptx::write(kernel, capability_); });
+    return written(nvptx::profile(variant_), call, grid,
+                   [&](const ir::Function& kernel) { return nvptx::write(kernel, variant_); });
   }
 #endif
 #if TESSEL_WITH_CPU

@@ -50,6 +50,11 @@ std::vector<const Driver*> drivers() {
   };
 }
 
+std::vector<const Driver*>& unlisted_drivers() {
+  static std::vector<const Driver*> added;
+  return added;
+}
+
 /// Does `work`, unless a driver fails in it. Such a driver is as good as missing.
 template <std::invocable Work>
 std::optional<std::invoke_result_t<Work>> if_usable(const Work& work) {
@@ -92,6 +97,8 @@ std::vector<std::string> present_names() {
 }
 
 }  // namespace
+
+void runtime::add_unlisted(const Driver& driver) { unlisted_drivers().push_back(&driver); }
 
 std::vector<DeviceInfo> Device::list() {
   std::vector<DeviceInfo> devices;
@@ -138,7 +145,8 @@ Device Device::open() {
 
 Device Device::open(std::string_view name) {
   const std::string_view kind = name.substr(0, name.find(':'));
-  const std::vector<const Driver*> known = drivers();
+  std::vector<const Driver*> known = drivers();
+  known.insert(known.end(), unlisted_drivers().begin(), unlisted_drivers().end());
   const auto found = std::ranges::find(known, kind, &Driver::name);
   if (found == known.end()) refuse(name, "this build knows no such kind");
 

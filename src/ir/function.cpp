@@ -132,7 +132,7 @@ std::vector<std::uint32_t> count_uses(const Function& function) {
 std::vector<bool> used_memories(const Function& function) {
   std::vector<bool> used(function.interface.memories.size());
   walk(function.body(), [&](const Node& node) {
-    if (!accesses_memory(node.op) && node.op != Op::native) return;
+    if (!accesses_memory(node.op) && node.op != Op::native && node.op != Op::misalignment) return;
     for (const Node* operand : node.operands) {
       if (operand->type.is_address()) used[operand->type.memory] = true;
     }

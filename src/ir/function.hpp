@@ -208,7 +208,7 @@ unsigned cost(const Node& node);
 
 /// By node id, how many operands and yields refer to it.
 std::vector<std::uint32_t> count_uses(const Function& function);
-/// By memory, whether the function accesses it.
+/// By memory, whether the function accesses it, or asks where it lies.
 std::vector<bool> used_memories(const Function& function);
 /// The `break_if` nodes of a loop.
 Values breaks_of(const Node& loop);

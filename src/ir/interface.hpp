@@ -88,7 +88,7 @@ struct Scratch {
 };
 
 /// A part of a cooperative matrix that `native` operations name by its position. In PTX it is one
-/// register of 32 bits, and has no shape. In SPIR-V it is a whole matrix of the hardware's.
+/// register of 32 bits, and has no shape. In a shader it is a whole matrix of the hardware's.
 struct Fragment {
   enum class Use : std::uint8_t { left, right, sum };
 
@@ -152,6 +152,7 @@ struct Interface {
   unsigned resident_blocks = 0;
 
   unsigned block_size() const { return block[0] * block[1] * block[2]; }
+  Type ballot_type() const { return warp_size > 32 ? i64 : i32; }
   unsigned warp_count() const { return (block_size() + warp_size - 1) / warp_size; }
 
   /// The number of words, if this is none of them.

@@ -13,7 +13,7 @@ namespace tessel::ir {
   X(fragment_set, thread, 0) /* fragment, i32. PTX only */                                  \
   X(fragment_clear, warp, 0) /* fragment */                                                 \
   X(fragment_copy, warp, 0)  /* target, source */                                           \
-  X(fragment_load, warp, 0)  /* PTX: a lane's row, 4 fragments. SPIR-V: address, */         \
+  X(fragment_load, warp, 0)  /* PTX: a lane's row, 4 fragments. Shaders: address, */        \
   X(fragment_store, warp, 1) /* fragment, stride in bytes. PTX stores 4 words */            \
   X(multiply, warp, 0)       /* the fragments of the sum, the left and the right */         \
   X(copy_async, others, 1)   /* target, source, how many of 16 bytes are not zeros */       \
@@ -90,5 +90,9 @@ struct Native {
   std::uint8_t transposed = 0;
   std::uint32_t number = 0;
 };
+
+inline bool is(const Node& node, Instruction instruction) {
+  return node.op == Op::native && node.get<Native>().instruction == instruction;
+}
 
 }  // namespace tessel::ir

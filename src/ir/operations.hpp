@@ -37,7 +37,7 @@ enum class Signature : std::uint8_t {
   updating,       ///< (address, T) -> T.
   exchanging,     ///< (address, T, T) -> T, for i32 or i64.
   statement,      ///< No operands and no result.
-  voting,         ///< (i1) -> i32.
+  voting,         ///< (i1) -> i32 or i64.
   shuffling,      ///< (T, i32) -> T, for types of 32 or 64 bits.
   testing,        ///< (i1, i32 or i64...).
   reporting,      ///< (i64...) for `print`; the i32 halves of the details for `report`.

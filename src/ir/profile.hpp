@@ -7,10 +7,15 @@
 
 namespace tessel::ir {
 
-/// What the compute shaders of a graphics API can do.
+/// What the compute shaders of a graphics API, or the kernels of a language like C++, can do.
 struct ShaderProfile {
   /// Whether a warp is one of the device's subgroups. Otherwise warps are emulated.
   bool has_subgroups = false;
+  /// Whether a subgroup sums integers, and finds their extremes, in one operation.
+  bool has_reductions = false;
+  /// Whether it is a kind of C++. Its memories are then reached through pointers and have no cells,
+  /// its buffers are parameters, and its atomics are relaxed, between fences.
+  bool has_pointers = false;
   /// Whether buffers are reached by their addresses. Otherwise each is bound whole: the high half
   /// of an address names it, and the low half is an offset.
   bool has_addresses = false;
@@ -20,6 +25,8 @@ struct ShaderProfile {
   bool reorders_floats = false;
   /// Whether only a barrier can be trusted to order memory.
   bool orders_by_barriers = false;
+  /// Whether a short loop over matrix loads should stay a loop that advances their addresses.
+  bool walks_matrix_loops = false;
   /// With more private memory than this, a kernel keeps it in the device's scratch buffer; 0 for
   /// never.
   std::uint64_t spilled_bytes = 0;

@@ -88,7 +88,7 @@ bool is_well_typed(const Node& node) {
     case Signature::updating: return type.bits() >= 32 && takes({address, type});
     case Signature::exchanging: return is_word(type) && takes({address, type, type});
     case Signature::statement: return type == none && takes({});
-    case Signature::voting: return type == i32 && takes({i1});
+    case Signature::voting: return is_word(type) && takes({i1});
     case Signature::shuffling: return type.bits() >= 32 && takes({type, i32});
     case Signature::testing:
       return of(0) == i1 && node.operands.size() <= 5 && rest_are(1, is_word);

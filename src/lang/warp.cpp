@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include <tessel/lang/bits.hpp>
-
 #include "lang/values.hpp"
 
 namespace tessel {
@@ -25,10 +23,16 @@ Tracer& tracer_for(unsigned width, SourceLocation where) {
   return tracer;
 }
 
-U32 ballot(const Bool& condition) {
+Node* ballot(const Bool& condition) {
   Tracer& tracer = Tracer::current();
-  Node* votes = tracer.emit(Op::ballot, ir::i32, {lang::read(tracer, condition, Kind::boolean)});
-  return U32(lang::hold(tracer, Kind::u32, votes));
+  return tracer.emit(Op::ballot, tracer.interface().ballot_type(),
+                     {lang::read(tracer, condition, Kind::boolean)});
+}
+
+Bool holds_in_no_lane(const Bool& condition) {
+  Tracer& tracer = Tracer::current();
+  return Bool(lang::hold(tracer, Kind::boolean,
+                         tracer.binary(Op::eq, ballot(condition), std::uint64_t{0})));
 }
 
 /// A lane or a distance as an i32, which is out of any group if the number itself is.
@@ -89,12 +93,21 @@ Handle shuffle(Shuffle how, const Operand& value, const Operand& lane, unsigned 
   return lang::hold(tracer, value.kind, lang::from_word(tracer, result, value.kind));
 }
 
-U32 first_active_lane() { return cast<std::uint32_t>(countr_zero(ballot(Bool(true, {})))); }
+U32 first_active_lane() {
+  Tracer& tracer = Tracer::current();
+  Node* lanes = ballot(Bool(true, {}));
+  Node* first = tracer.emit(Op::trailing_zeros, lanes->type, {lanes});
+  return U32(lang::hold(tracer, Kind::u32, tracer.emit(Op::trunc, ir::i32, {first})));
+}
 
 }  // namespace detail
 
-U64 warp_ballot(const Bool& condition) { return cast<std::uint64_t>(ballot(condition)); }
-Bool warp_any(const Bool& condition) { return ballot(condition) != 0U; }
-Bool warp_all(const Bool& condition) { return ballot(!condition) == 0U; }
+U64 warp_ballot(const Bool& condition) {
+  Tracer& tracer = Tracer::current();
+  return U64(lang::hold(tracer, Kind::u64, tracer.emit(Op::zext, ir::i64, {ballot(condition)})));
+}
+
+Bool warp_any(const Bool& condition) { return !holds_in_no_lane(condition); }
+Bool warp_all(const Bool& condition) { return holds_in_no_lane(!condition); }
 
 }  // namespace tessel

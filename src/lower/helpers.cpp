@@ -97,7 +97,7 @@ ir::Function trace_helper(const HelperKey& key, const Machine& machine) {
     Tracer& tracer = Tracer::current();
     tracer.function().body().yields.push_back(lang::read(tracer, result, result.kind));
   });
-  return optimize(traced, {});
+  return optimize(traced, {}, {});
 }
 
 }  // namespace tessel::lower

@@ -64,7 +64,7 @@ Function fit_vectors(const Profile& profile, Function kernel) {
 
 }  // namespace
 
-Function optimize(lang::Traced& traced, SourceLocation launch) {
+Function optimize(lang::Traced& traced, const Profile& profile, SourceLocation launch) {
   const StandardFloatEnvironment environment;
   Function function = std::move(traced.function);
   if (!structurize(function, max_depth)) {
@@ -73,10 +73,10 @@ Function optimize(lang::Traced& traced, SourceLocation launch) {
                      "deep; use For in place of a long Unroll",
                      grouped(max_depth));
   }
-  for (const auto pass : {promote_variables, remove_dead_code, unroll_fully, promote_arrays,
-                          forward_loads, remove_dead_code}) {
+  for (const auto pass : {promote_variables, remove_dead_code}) function = pass(function);
+  function = unroll_fully(function, profile.shader && profile.shader->walks_matrix_loops);
+  for (const auto pass : {promote_arrays, forward_loads, remove_dead_code})
     function = pass(function);
-  }
   refuse_divergent_barriers(function, traced.sites);
   return function;
 }
@@ -105,7 +105,8 @@ Function fit_to(const Profile& profile, const Function& kernel) {
   if (profile.merged_access_bytes != 0) {
     function = merge_accesses(function, profile.merged_access_bytes);
   }
-  if (profile.reduces_addresses) function = reduce_addresses(function);
+  if (profile.reduces_addresses)
+    function = reduce_addresses(function, profile.shader.value_or(ShaderProfile{}));
   function = remove_dead_code(hoist_invariants(expand_counted_loops(function)));
   if (profile.shader) function = make_shader(profile, function);
   verify(function);

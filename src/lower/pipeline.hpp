@@ -10,7 +10,7 @@ namespace tessel::lower {
 
 /// The trace in SSA form, with what holds for every launch. Throws a TraceError for a barrier that
 /// threads may miss, or at `launch` for control flow that is too deep.
-ir::Function optimize(lang::Traced& traced, SourceLocation launch);
+ir::Function optimize(lang::Traced& traced, const ir::Profile& profile, SourceLocation launch);
 
 /// The kernel for launches whose memories are these, and in which the `idle` guards cannot fire.
 ir::Function specialize(const ir::Function& kernel, std::vector<ir::Memory> memories,

@@ -12,8 +12,10 @@ constexpr unsigned neighbourhood_bits = 10;
 
 /// The part of the constant in `variable + constant` that can be added after the index is extended.
 std::int64_t movable_part(const Node& variable, std::int64_t constant, Stride stride,
-                          const Memory& memory) {
-  const bool cannot_wrap = memory.is_compact() || variable.type == i64;
+                          const Memory& memory, bool stays_within) {
+  const bool cannot_wrap = stays_within && memory.space != Space::global
+                               ? variable.is_non_negative() && constant > 0
+                               : memory.is_compact() || variable.type == i64;
   const std::int64_t reach = max_displacement / stride.bytes;
   if (cannot_wrap && constant > -reach && constant < reach) return constant;
   // Adding bits that are zero in the variable carries nothing.
@@ -27,9 +29,9 @@ void displace(AddressParts& parts, std::uint64_t bytes) {
 
 }  // namespace
 
-AddressParts split_address(const Function& function, const Node& address) {
+AddressParts split_address(const Function& function, const Node& address, bool stays_within) {
   if (address.op != Op::offset && address.op != Op::displace) return {{&address, {}}};
-  AddressParts parts = split_address(function, *address.operand(0));
+  AddressParts parts = split_address(function, *address.operand(0), stays_within);
   if (address.op == Op::displace) {
     displace(parts, address.attribute);
     return parts;
@@ -44,7 +46,7 @@ AddressParts split_address(const Function& function, const Node& address) {
     addend = variable->operand(1)->attribute;
     variable = variable->operand(0);
     const auto moved = static_cast<std::uint64_t>(
-        movable_part(*variable, variable->type.as_signed(addend), stride, memory));
+        movable_part(*variable, variable->type.as_signed(addend), stride, memory, stays_within));
     addend = (addend - moved) & variable->type.mask();
     displace(parts, moved * stride.bytes);
   }

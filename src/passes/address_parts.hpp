@@ -31,7 +31,9 @@ struct AddressParts {
   std::int64_t displacement = 0;
 };
 
-/// The parts add up to the address wherever an access to it is valid.
-AddressParts split_address(const ir::Function& function, const ir::Node& address);
+/// The parts add up to the address wherever an access to it is valid. If it `stays_within` arrays,
+/// the varying part never lies before the start of one, as a C++ compiler may take for granted.
+AddressParts split_address(const ir::Function& function, const ir::Node& address,
+                           bool stays_within = false);
 
 }  // namespace tessel::passes

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "ir/function.hpp"
+#include "ir/profile.hpp"
 
 namespace tessel::passes {
 
@@ -14,7 +14,7 @@ namespace tessel::passes {
 ir::Function promote_variables(const ir::Function& trace);
 ir::Function promote_arrays(const ir::Function& function);
 ir::Function remove_dead_code(const ir::Function& function);
-ir::Function unroll_fully(const ir::Function& function);
+ir::Function unroll_fully(const ir::Function& function, bool keeps_matrix_loops);
 ir::Function unroll_partly(const ir::Function& function, unsigned factor);
 ir::Function forward_loads(const ir::Function& function);
 ir::Function fuse_multiply_add(const ir::Function& function);
@@ -25,6 +25,6 @@ ir::Function poll_for_failure(const ir::Function& function);
 /// Joins neighbouring loads, or stores, into vector ones of at most `max_bytes`.
 ir::Function merge_accesses(const ir::Function& function, unsigned max_bytes);
 /// Moves constant parts of indices into displacements, and lets counted loops advance addresses.
-ir::Function reduce_addresses(const ir::Function& function);
+ir::Function reduce_addresses(const ir::Function& function, const ir::ShaderProfile& shader = {});
 
 }  // namespace tessel::passes

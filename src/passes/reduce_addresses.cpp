@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "ir/native.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/address_parts.hpp"
 #include "passes/passes.hpp"
@@ -38,20 +39,25 @@ Change change_of(const Node& value, const Node& loop, int depth = max_depth) {
   return is_linear ? Change::linearly : Change::somehow;
 }
 
-/// Whether the address moves by equal steps, and costs more to compute than to advance.
-bool is_worth_carrying(const VaryingAddress& address, const Node& loop) {
+bool moves_by_equal_steps(const VaryingAddress& address, const Node& loop) {
   const auto is_fixed = [&](const AddressTerm& term) {
     return change_of(*term.variable, loop) == Change::never;
   };
   if (address.terms.empty() || address.root->region == &loop.body()) return false;
   const Node& last = *address.terms.back().variable;
-  return &last != loop.structure->index && change_of(last, loop) == Change::linearly &&
+  return change_of(last, loop) == Change::linearly &&
          std::all_of(address.terms.begin(), address.terms.end() - 1, is_fixed);
+}
+
+void add_once(std::vector<VaryingAddress>& addresses, VaryingAddress address) {
+  if (std::ranges::find(addresses, address) == addresses.end())
+    addresses.push_back(std::move(address));
 }
 
 class AddressReduction : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  AddressReduction(const Function& source, Builder& builder, const ShaderProfile& shader)
+      : Rewriter(source, builder), shader_(shader) {}
 
  private:
   using Carried = std::map<VaryingAddress, Node*>;
@@ -67,7 +73,7 @@ class AddressReduction : public Rewriter {
   }
 
   Node* reduced(const Node& whole) {
-    const auto [varying, displacement] = split_address(source(), whole);
+    const auto [varying, displacement] = split_address(source(), whole, shader_.has_pointers);
     const auto carried = carried_.find(varying);
     Node* address = carried != carried_.end()
                         ? carried->second
@@ -87,14 +93,21 @@ class AddressReduction : public Rewriter {
   std::vector<VaryingAddress> addresses_to_carry(const Node& loop) const {
     if (!loop.is_counted_loop() || !breaks_of(loop).empty()) return {};
     std::vector<VaryingAddress> found;
+    std::vector<VaryingAddress> optional;
     for (const Node* node : loop.body().nodes) {
-      if (!accesses_memory(node->op) || !source().memory_of(*node->operand(0)).is_compact())
-        continue;
-      VaryingAddress address = split_address(source(), *node->operand(0)).varying;
-      if (std::ranges::count(found, address) > 0 || !is_worth_carrying(address, loop)) continue;
-      if (found.size() == max_carried_addresses) return {};
-      found.push_back(std::move(address));
+      const bool is_walked = shader_.walks_matrix_loops && is(*node, Instruction::fragment_load);
+      if (!is_walked && !accesses_memory(node->op)) continue;
+      if (!source().memory_of(*node->operand(0)).is_compact()) continue;
+      VaryingAddress address =
+          split_address(source(), *node->operand(0), shader_.has_pointers).varying;
+      if (!moves_by_equal_steps(address, loop)) continue;
+      // What is indexed by the loop's own index costs no more to compute than to advance.
+      const bool is_wanted = optional.size() <= max_carried_addresses &&
+                             address.terms.back().variable != loop.structure->index;
+      if (is_walked || is_wanted) add_once(is_walked ? found : optional, std::move(address));
     }
+    if (optional.size() > max_carried_addresses) return found;
+    for (VaryingAddress& address : optional) add_once(found, std::move(address));
     return found;
   }
 
@@ -152,11 +165,14 @@ class AddressReduction : public Rewriter {
     return nullptr;
   }
 
+  ShaderProfile shader_;
   Carried carried_;
 };
 
 }  // namespace
 
-Function reduce_addresses(const Function& function) { return rebuild<AddressReduction>(function); }
+Function reduce_addresses(const Function& function, const ShaderProfile& shader) {
+  return rebuild<AddressReduction>(function, shader);
+}
 
 }  // namespace tessel::passes

@@ -1,10 +1,11 @@
 // Replaces a loop whose trip count is known by its iterations, if they are few and small, or if
-// that lets a private array live in registers.
+// that lets a private array live in registers, or if they multiply matrices.
 #include <algorithm>
 
 #include "ir/fold.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/counting.hpp"
+#include "passes/matrix_loops.hpp"
 #include "passes/owners.hpp"
 #include "passes/passes.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 using namespace ir;
 
 constexpr std::uint64_t ordinary_budget = 400;
-constexpr std::uint64_t array_budget = 20000;
+constexpr std::uint64_t register_budget = 20000;
 constexpr std::uint64_t max_register_array_bytes = 1024;
 
 /// By node id: whether it would be a constant if every counted loop were unrolled.
@@ -66,14 +67,19 @@ std::vector<bool> find_array_indices(const Function& function) {
 
 class FullUnrolling : public Rewriter {
  public:
-  FullUnrolling(const Function& source, Builder& builder)
-      : Rewriter(source, builder), indexes_array_(find_array_indices(source)) {}
+  FullUnrolling(const Function& source, Builder& builder, bool keeps_matrix_loops)
+      : Rewriter(source, builder),
+        keeps_matrix_loops_(keeps_matrix_loops),
+        indexes_array_(find_array_indices(source)) {}
 
  private:
   bool is_worth_it(const Node& loop, std::uint64_t trips) {
     const bool for_array = loop.is_counted_loop() && indexes_array_[loop.structure->index->id];
-    return trips <= 1 ||
-           unrolled_cost(loop) <= (for_array ? array_budget : ordinary_budget) / trips;
+    if (trips <= 1) return true;
+    if (!for_array && keeps_matrix_loops_ && is_short_loop_of(loop, Instruction::fragment_load))
+      return false;
+    const bool for_registers = for_array || is_short_loop_of(loop, Instruction::multiply);
+    return unrolled_cost(loop) <= (for_registers ? register_budget : ordinary_budget) / trips;
   }
 
   /// The cost of one iteration, once the loops inside it have been dealt with.
@@ -171,12 +177,15 @@ class FullUnrolling : public Rewriter {
     return Rewriter::rewrite(node);
   }
 
+  bool keeps_matrix_loops_;
   std::vector<bool> indexes_array_;
   std::unordered_map<const Node*, std::uint64_t> costs_;
 };
 
 }  // namespace
 
-Function unroll_fully(const Function& function) { return rebuild<FullUnrolling>(function); }
+Function unroll_fully(const Function& function, bool keeps_matrix_loops) {
+  return rebuild<FullUnrolling>(function, keeps_matrix_loops);
+}
 
 }  // namespace tessel::passes

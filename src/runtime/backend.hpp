@@ -137,4 +137,8 @@ struct Driver {
   bool is_for_testing = false;
 };
 
+/// Lets `Device::open` find a driver of Tessel's tests by its name. No list shows its devices. It
+/// must be added before there is a second thread.
+void add_unlisted(const Driver& driver);
+
 }  // namespace tessel::runtime

@@ -28,7 +28,7 @@ Kernel::Kernel(const detail::Call& call, const Grid& grid, const Geometry& geome
              arguments, profile) {}
 
 Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile)
-    : function_(lower::optimize(traced, arguments.where)),
+    : function_(lower::optimize(traced, profile, arguments.where)),
       sites_(std::move(traced.sites)),
       note_(std::move(traced.note)),
       analysis_(function_),

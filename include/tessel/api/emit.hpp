@@ -31,6 +31,12 @@ class Target {
   static Target spirv() { return {Form::spirv, Isa::avx2, 0}; }
   /// Standard WGSL, which needs no extension.
   static Target wgsl() { return {Form::wgsl, Isa::avx2, 0}; }
+  /// Metal 3.2 for Apple's GPUs, with SIMD-groups of 32 and `simdgroup_matrix`.
+  static Target msl() { return {Form::msl, Isa::avx2, 0}; }
+  /// HIP C++ for wavefronts of 64 lanes, as on gfx942, or of 32, as on gfx1100.
+  static Target hip(unsigned warp_size = 64) { return {Form::hip, Isa::avx2, warp_size}; }
+  /// CUDA C++ for compute capability 7.0 and later.
+  static Target cuda() { return {Form::cuda, Isa::avx2, 0}; }
 
   /// What kernels that are traced for it find in `features()`.
   Features features() const;
@@ -41,14 +47,14 @@ class Target {
   std::string code(const detail::Call& call, const Grid& grid) const;
 
  private:
-  enum class Form : std::uint8_t { ir, llvm, assembly, ptx, spirv, wgsl };
+  enum class Form : std::uint8_t { ir, llvm, assembly, ptx, spirv, wgsl, msl, hip, cuda };
 
-  Target(Form form, Isa isa, unsigned capability)
-      : form_(form), isa_(isa), capability_(capability) {}
+  Target(Form form, Isa isa, unsigned variant) : form_(form), isa_(isa), variant_(variant) {}
 
   Form form_;
   Isa isa_;
-  unsigned capability_;
+  /// A compute capability, or the lanes of a warp.
+  unsigned variant_;
 };
 
 /// The code that a launch with these arguments would run. The buffers may be of any device.
@@ -63,7 +69,8 @@ std::string emit(const Target& target, const Kernel& kernel, const Grid& grid,
       kernel, [&](const detail::Call& call) { return target.code(call, grid); }, arguments...);
 }
 
-/// What `emit` gives for a shader target, with the description that a program needs to launch it.
+/// What `emit` gives for `spirv`, `wgsl`, `msl`, `hip` or `cuda`, with the description that a
+/// program needs to launch it.
 template <detail::Any Kernel, detail::Any... A>
 Exported export_kernel(const Target& target, const Kernel& kernel, const Grid& grid,
                        const A&... arguments) {

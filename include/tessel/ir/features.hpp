@@ -6,7 +6,7 @@
 
 namespace tessel {
 
-/// What the elements of a cooperative matrix are. The last two are those of sums.
+/// What the elements of a cooperative matrix are. Sums are of the last two.
 enum class MatrixFormat : std::uint8_t { f16, bf16, tf32, e4m3, e5m2, i8, u8, f32, i32 };
 
 /// The abilities and limits of a device. Kernels ask these, never the device's name.

@@ -143,7 +143,7 @@
   X(barrier, statement, synchronizes)                                                              \
   X(warp_barrier, statement, synchronizes)                                                         \
   X(block_any, voting, synchronizes)   /* a barrier; 1 if any thread agrees. Only in shaders */    \
-  X(ballot, voting, convergent)        /* an i32 with a bit for each active lane that agrees */    \
+  X(ballot, voting, convergent)        /* a bit for each active lane that agrees; `ballot_type` */ \
   X(shuffle, shuffling, convergent)    /* value, lane; 0 from a lane that is not active */         \
   X(warp_reduce, same1, convergent)    /* Collective */                                            \
   X(warp_scan, same1, convergent)      /* Collective */                                            \

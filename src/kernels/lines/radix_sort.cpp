@@ -17,7 +17,8 @@ constexpr unsigned least_depth = 4;
 /// The words of shared memory that a block has for the records of its tile.
 std::size_t tile_words(const Features& features, unsigned warps) {
   const std::size_t all = features.max_shared_bytes / sizeof(unsigned);
-  return all - std::min<std::size_t>(all, (2 * warps + 3) * radix);
+  const std::size_t words_of_digit = 1 + divide_up(features.warp_size, 32U);
+  return all - std::min(all, (words_of_digit * warps + 3) * radix);
 }
 
 /// Eight warps, or as many as leave room for the smallest tile of keys and values.
@@ -223,20 +224,22 @@ class TileSorter {
     barrier();
   }
 
+  /// A `Mask` has a bit for each lane.
+  template <std::unsigned_integral Mask>
   void arrange(const std::vector<U32>& codes, const std::vector<U32>& values) {
     if (!values.empty()) values_.emplace(codes_.size());
     // For each warp, the lanes whose present key has each digit.
-    const Shared<unsigned> masks(warp_count() * radix);
+    const Shared<Mask> masks(warp_count() * radix);
     For (digit, lane_id(), radix, warp_size()) masks[warp_id() * radix + digit] = 0;
     warp_barrier();
-    const U32 lower_lanes = (1U << lane_id()) - 1;
+    const Val<Mask> own_lane = Mask{1} << lane_id();
     for (std::size_t i = 0; i < codes.size(); ++i) {
       // Not as `count` has it, or each digit and its address would stay in registers from there.
       const U32 digit = codes[i] << (32 - digit_bits - pass_ * digit_bits) >> (32 - digit_bits);
-      atomic_or(masks[warp_id() * radix + digit], 1U << lane_id());
+      atomic_or(masks[warp_id() * radix + digit], own_lane);
       warp_barrier();
-      const U32 alike = masks[warp_id() * radix + digit];
-      const U32 place = next_of(digit) + cast<unsigned>(popcount(alike & lower_lanes));
+      const Val<Mask> alike = masks[warp_id() * radix + digit];
+      const U32 place = next_of(digit) + cast<unsigned>(popcount(alike & (own_lane - 1)));
       warp_barrier();
       If ((alike >> lane_id()) == 1U) {
         next_of(digit) = place + 1;
@@ -307,7 +310,8 @@ void scatter_by_tiles(Records<Output> out, Records<Input> in, Tensor<const unsig
   sorter.count(codes);
   const std::vector<U32> values = in.values ? sorter.load(*in.values, false) : std::vector<U32>();
   sorter.lay_out(board);
-  sorter.arrange(codes, values);
+  warp_size() > 32 ? sorter.arrange<std::uint64_t>(codes, values)
+                   : sorter.arrange<unsigned>(codes, values);
   sorter.store(out, [&](const U32& digit, const U32& count) -> U32 {
     if (!board) return starts(tile.line, digit, tile.part);
     const U32 start = starts(tile.line, pass, digit);

@@ -75,9 +75,11 @@ void add_group_plans(std::vector<MatmulPlan>& plans, const Features& features,
 
 void add_warp_plans(std::vector<MatmulPlan>& plans, const Features& features,
                     unsigned element_bytes) {
-  const unsigned depth = 64 / element_bytes;
+  const unsigned depth = element_bytes == 1 ? 64 : 32;
   const unsigned stages = features.async_copies ? 4 : 2;
-  if (features.warp_size >= 32) {
+  if (element_bytes == 4) {
+    plans.push_back({Unit::warp, 64, 32, depth, 32, 16, stages});
+  } else if (features.warp_size >= 32) {
     plans.push_back({Unit::warp, 128, 128, depth, 64, 64, stages});
     plans.push_back({Unit::warp, 128, 128, depth, 64, 32, stages});
     plans.push_back({Unit::warp, 64, 64, depth, 32, 32, stages});
@@ -120,8 +122,9 @@ std::vector<MatmulPlan> plans_for(const Features& features, const Problem& probl
   const unsigned bytes = problem.left.span.type.bytes;
   const MatrixFormat format = problem.left.holds<Half>()       ? MatrixFormat::f16
                               : problem.left.holds<BFloat16>() ? MatrixFormat::bf16
+                              : problem.left.holds<float>()    ? MatrixFormat::f32
                                                                : MatrixFormat::i8;
-  const bool has_hardware = bytes < 4 && features.multiplies(format);
+  const bool has_hardware = features.multiplies(format);
   // A tensor map has five dimensions, and signed coordinates.
   const bool suits_copy_engine =
       !problem.quantization && problem.depth() != 0 && problem.out.rank() <= 5 &&
@@ -135,7 +138,7 @@ std::vector<MatmulPlan> plans_for(const Features& features, const Problem& probl
   if (!is_cpu(features) && !has_hardware) add_thread_plans(plans, features);
   // A warp's matrices may pass through shared memory, in a square for each of their types.
   const std::size_t exchange_bytes =
-      problem.out.is_float() == problem.left.is_float() ? 512 + 1024 : 512 + 2 * 1024;
+      (bytes < 4 ? 512U : 0U) + (problem.out.is_float() == problem.left.is_float() ? 1024 : 2048);
   std::erase_if(plans, [&](const MatmulPlan& plan) {
     const std::size_t parts = plan.rows / plan.part_rows * (plan.columns / plan.part_columns);
     const std::size_t own = plan.unit == Unit::warp ? parts * exchange_bytes : 0;

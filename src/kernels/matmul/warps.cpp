@@ -7,7 +7,7 @@ namespace {
 template <Element T>
 void multiply(const Product& product, const Epilogue& epilogue) {
   const MatmulPlan& plan = product.plan;
-  constexpr unsigned terms = 32 / sizeof(T);
+  constexpr unsigned terms = sizeof(T) == 1 ? 32 : 16;
   const Tile tile(product, block_id());
   const unsigned across = plan.columns / plan.part_columns;
   const U32 row = warp_id() / across * plan.part_rows;
@@ -16,7 +16,7 @@ void multiply(const Product& product, const Epilogue& epilogue) {
   Matrix<SumOf<T>> sums(plan.part_rows, plan.part_columns);
   for_each_step<T>(product, tile, TileLayout::best,
                    [&](const View<T>& lefts, const View<T>& rights) {
-                     for (unsigned term = 0; term < plan.depth; term += terms) {
+                     For (term, 0U, plan.depth, terms) {
                        Matrix<T, MatrixUse::left> left(plan.part_rows, terms, uninitialized);
                        Matrix<T, MatrixUse::right> right(terms, plan.part_columns, uninitialized);
                        left.load(lefts.part(row, term, plan.part_rows, terms));
@@ -36,9 +36,7 @@ void multiply(const Product& product, const Epilogue& epilogue) {
 }  // namespace
 
 void multiply_on_warps(const Product& product, const Epilogue& epilogue) {
-  visit_operand_type(product, [&]<Element T>(T) {
-    if constexpr (sizeof(T) <= 2) multiply<T>(product, epilogue);
-  });
+  visit_operand_type(product, [&]<Element T>(T) { multiply<T>(product, epilogue); });
 }
 
 }  // namespace tessel::kernels

@@ -98,11 +98,9 @@ Operand to_value(MatrixFormat format, const Operand& raw) {
 }
 
 void require_product(Tracer& tracer, MatrixFormat sum, MatrixFormat left, MatrixFormat right) {
-  const auto is_byte = [](MatrixFormat format) {
-    return format == MatrixFormat::i8 || format == MatrixFormat::u8;
-  };
   const bool are_floats =
-      (left == right && left <= MatrixFormat::tf32) || (is_float8(left) && is_float8(right));
+      (left == right && (left <= MatrixFormat::tf32 || left == MatrixFormat::f32)) ||
+      (is_float8(left) && is_float8(right));
   if (sum == MatrixFormat::i32 ? is_byte(left) && is_byte(right) : are_floats) return;
   tracer.refuse(
       "{} times {} gives no sum of {}; f32 sums two of f16, of bf16, of tf32 or of 8-bit floats, "

@@ -16,6 +16,10 @@ constexpr bool is_float8(MatrixFormat format) {
   return format == MatrixFormat::e4m3 || format == MatrixFormat::e5m2;
 }
 
+constexpr bool is_byte(MatrixFormat format) {
+  return format == MatrixFormat::i8 || format == MatrixFormat::u8;
+}
+
 /// Rounds any number to a format.
 Operand to_raw(MatrixFormat format, const Operand& value);
 Operand to_value(MatrixFormat format, const Operand& raw);

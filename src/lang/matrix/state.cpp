@@ -158,8 +158,8 @@ void require_shape(Tracer& tracer, MatrixFormat format, MatrixUse use, unsigned 
     tracer.refuse("a Matrix has multiples of {} rows and columns, up to {}, not {} by {}", square,
                   max_extent, rows, columns);
   }
-  if (use != MatrixUse::sum && format >= MatrixFormat::f32) {
-    tracer.refuse("a Matrix of {} can only be a sum; TFloat32 is the nearest operand to float",
+  if (use != MatrixUse::sum && format >= MatrixFormat::f32 && !features().multiplies(format)) {
+    tracer.refuse("a Matrix of {} can only be a sum here; TFloat32 is the nearest operand to float",
                   name_of(format));
   }
   if (block_size() % warp_size() != 0) {
@@ -172,7 +172,7 @@ void require_shape(Tracer& tracer, MatrixFormat format, MatrixUse use, unsigned 
 std::optional<Coordinates> opaque_tile(const Settings& settings, MatrixFormat format,
                                        MatrixUse use) {
   for (const auto& [operand, size, depth] : settings.matrix_units) {
-    const MatrixFormat sum = operand >= MatrixFormat::i8 ? MatrixFormat::i32 : MatrixFormat::f32;
+    const MatrixFormat sum = is_byte(operand) ? MatrixFormat::i32 : MatrixFormat::f32;
     if (format != (use == MatrixUse::sum ? sum : operand)) continue;
     return Coordinates{use == MatrixUse::right ? depth : size,
                        use == MatrixUse::left ? depth : size};

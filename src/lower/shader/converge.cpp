@@ -9,6 +9,7 @@
 #include "lower/shader/agreement.hpp"
 #include "lower/shader/shader.hpp"
 #include "lower/shader/warps.hpp"
+#include "passes/known_trips.hpp"
 
 namespace tessel::lower::shader {
 namespace {
@@ -31,10 +32,11 @@ Node* take_last(Values& values) {
 
 class Convergence final : public Rewriter {
  public:
-  Convergence(const Function& source, Builder& builder, bool has_subgroups, bool is_padded)
+  Convergence(const Function& source, Builder& builder, const ShaderProfile& profile,
+              bool is_padded)
       : Rewriter(source, builder),
-        agreement_(source, has_subgroups),
-        warps_(builder, has_subgroups),
+        agreement_(source, profile.has_subgroups),
+        warps_(builder, profile),
         uses_(count_uses(source)),
         active_(is_padded ? builder.binary(Op::ult, warps_.thread(), source.interface.block_size())
                           : builder.boolean(true)) {}
@@ -268,7 +270,7 @@ class Convergence final : public Rewriter {
       const Values next = rewrite_body(loop, carried, [&](Node* condition, const Values& values) {
         b.break_if(condition, joined(values, {active_, count}));
       });
-      if (!active_->is_constant(1)) {
+      if (!active_->is_constant(1) && !passes::known_trips(loop, iterations_between_votes)) {
         Node* phase = b.binary(Op::bit_and, count, iterations_between_votes - 1);
         const Values goes_on = b.branch(
             b.binary(Op::eq, phase, std::uint64_t{0}),
@@ -312,8 +314,8 @@ class Convergence final : public Rewriter {
 
 }  // namespace
 
-Function converge(const Function& kernel, bool has_subgroups, bool is_padded) {
-  return rebuild<Convergence>(kernel, has_subgroups, is_padded);
+Function converge(const Function& kernel, const ShaderProfile& profile, bool is_padded) {
+  return rebuild<Convergence>(kernel, profile, is_padded);
 }
 
 }  // namespace tessel::lower::shader

@@ -31,7 +31,7 @@ Node* divide(Builder& b, Op op, Node* dividend, Node* divisor) {
   return b.select(is_zero, b.constant(type, 0), quotient);
 }
 
-Node* saturate(Builder& b, Op op, Type type, Node* value) {
+Node* saturate(Builder& b, Op op, Type type, Node* value, bool distrusts_driver) {
   if (value->type.is_small_float()) value = b.make(Op::fconvert, f32, {value});
   const bool is_signed = op == Op::float_to_signed;
   const auto number = [&](double x) { return b.constant(value->type, float_bits(value->type, x)); };
@@ -43,7 +43,8 @@ Node* saturate(Builder& b, Op op, Type type, Node* value) {
       b.binary(Op::bit_or, b.binary(Op::fne, value, value), b.binary(Op::bit_or, is_low, is_high));
   Node* whole = b.make(op, type, {b.select(is_spared, number(0), value)});
   // NVIDIA's driver would make a 32-bit conversion of one whose high half is dropped.
-  if (type == i64) whole = b.binary(Op::lshr, whole, hidden(b, b.constant(i64, 0)));
+  if (type == i64 && distrusts_driver)
+    whole = b.binary(Op::lshr, whole, hidden(b, b.constant(i64, 0)));
   if (is_signed) whole = b.select(is_low, b.constant(type, type.sign_bit()), whole);
   return b.select(is_high, b.constant(type, is_signed ? type.sign_bit() - 1 : type.mask()), whole);
 }
@@ -91,7 +92,9 @@ bool is_large(Type type, std::uint64_t bits) {
 class Edges final : public Rewriter {
  public:
   /// Mesa 22 takes x + 0 for x, and x * 0 for 0, whatever it is told.
-  Edges(const Function& source, Builder& builder) : Rewriter(source, builder) {
+  Edges(const Function& source, Builder& builder, bool distrusts_driver)
+      : Rewriter(source, builder), distrusts_driver_(distrusts_driver) {
+    if (!distrusts_driver) return;
     for (const Node* leaf : source.leaves()) {
       const bool is_zero = leaf->is_constant(0) || leaf->is_constant(leaf->type.sign_bit());
       if (is_zero && (leaf->type == f32 || leaf->type == f64))
@@ -100,12 +103,10 @@ class Edges final : public Rewriter {
   }
 
  private:
-  Node* rewrite(const Node& node) override {
-    if (!is_pure(node.op) || is_leaf(node.op)) return Rewriter::rewrite(node);
+  /// Null for a node that no driver is known to get wrong.
+  Node* disguised(const Node& node, Node* first, Node* last) {
     Builder& b = builder();
     const Op op = node.op;
-    Node* first = mapped(node.operands.front());
-    Node* last = mapped(node.operands.back());
     // Mesa 22 also presumes that a sum with a constant does not wrap, and large ones mostly do.
     if (op == Op::add && last->is_constant() && is_large(node.type, last->attribute)) {
       return b.binary(op, first, hidden(b, last));
@@ -117,6 +118,16 @@ class Edges final : public Rewriter {
       Node* bits = b.make(Op::zext, i32, {b.make(Op::bitcast, i16, {Rewriter::rewrite(node)})});
       return b.make(Op::bitcast, f16, {b.make(Op::trunc, i16, {hidden(b, bits)})});
     }
+    return nullptr;
+  }
+
+  Node* rewrite(const Node& node) override {
+    if (!is_pure(node.op) || is_leaf(node.op)) return Rewriter::rewrite(node);
+    Builder& b = builder();
+    const Op op = node.op;
+    Node* first = mapped(node.operands.front());
+    Node* last = mapped(node.operands.back());
+    if (Node* value = distrusts_driver_ ? disguised(node, first, last) : nullptr) return value;
     if (op >= Op::udiv && op <= Op::srem) return divide(b, op, first, last);
     if (op >= Op::shl && op <= Op::ashr) {
       return b.binary(op, first, b.binary(Op::bit_and, last, node.type.bits() - 1));
@@ -124,13 +135,17 @@ class Edges final : public Rewriter {
     if (op >= Op::popcount && op <= Op::bit_reverse && node.type == i64)
       return on_halves(b, op, first);
     if (op == Op::float_to_signed || op == Op::float_to_unsigned)
-      return saturate(b, op, node.type, first);
+      return saturate(b, op, node.type, first, distrusts_driver_);
     return op == Op::copysign ? copy_sign(b, first, last) : Rewriter::rewrite(node);
   }
+
+  bool distrusts_driver_;
 };
 
 }  // namespace
 
-Function guard_edges(const Function& kernel) { return rebuild<Edges>(kernel); }
+Function guard_edges(const Function& kernel, bool distrusts_driver) {
+  return rebuild<Edges>(kernel, distrusts_driver);
+}
 
 }  // namespace tessel::lower::shader

@@ -1,6 +1,7 @@
-// WGSL has no fence, and its atomics are relaxed. Mesa 22's llvmpipe takes a fence for a barrier,
-// and drops the warps that are waiting at one when the first warp ends. For both, a barrier stands
-// before each release and after each acquire. `converge` then brings the whole block to it.
+// Where atomics are relaxed, something that orders memory stands before each release and after each
+// acquire. In the kinds of C++ it is a fence. WGSL has none, and Mesa 22's llvmpipe takes a fence
+// for a barrier, and drops the warps that are waiting at one when the first warp ends. For those
+// two it is a barrier, to which `converge` then brings the whole block.
 #include <utility>
 
 #include "ir/rewriter.hpp"
@@ -13,25 +14,30 @@ using namespace ir;
 
 class Fences final : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  Fences(const Function& source, Builder& builder, Op ordering)
+      : Rewriter(source, builder), ordering_(ordering) {}
 
  private:
   Node* rewrite(const Node& node) override {
     if (node.op < Op::atomic_load || node.op > Op::fence) return Rewriter::rewrite(node);
     Atomic how = node.get<Atomic>();
     const MemoryOrder order = std::exchange(how.order, MemoryOrder::relaxed);
-    const auto barrier_if = [&](bool is_needed) {
-      if (is_needed) builder().make(Op::barrier, none, {});
+    const Atomic fence{Op::store, MemoryOrder::seq_cst, how.scope};
+    const auto order_if = [&](bool is_needed) {
+      if (is_needed)
+        builder().make(ordering_, none, {}, ordering_ == Op::fence ? encode(fence) : 0);
     };
     if (node.op == Op::fence) {
-      barrier_if(order != MemoryOrder::relaxed);
+      order_if(order != MemoryOrder::relaxed);
       return nullptr;
     }
-    barrier_if(order >= MemoryOrder::release);
+    order_if(order >= MemoryOrder::release);
     Node* old = builder().make(node.op, node.type, mapped(node.operands), encode(how));
-    barrier_if(order == MemoryOrder::acquire || order >= MemoryOrder::acq_rel);
+    order_if(order == MemoryOrder::acquire || order >= MemoryOrder::acq_rel);
     return old;
   }
+
+  Op ordering_;
 };
 
 }  // namespace
@@ -48,6 +54,7 @@ bool orders_between_blocks(const Function& kernel) {
   return found;
 }
 
-Function order_by_barriers(const Function& kernel) { return rebuild<Fences>(kernel); }
+Function order_by_barriers(const Function& kernel) { return rebuild<Fences>(kernel, Op::barrier); }
+Function order_by_fences(const Function& kernel) { return rebuild<Fences>(kernel, Op::fence); }
 
 }  // namespace tessel::lower::shader

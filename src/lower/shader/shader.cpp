@@ -1,5 +1,6 @@
 #include "lower/shader/shader.hpp"
 
+#include "ir/bindings.hpp"
 #include "passes/passes.hpp"
 #include "support/failure.hpp"
 
@@ -9,20 +10,9 @@ namespace {
 using namespace ir;
 
 void check_limits(const Function& kernel, const Features& features) {
-  // Each variable takes steps of 16 bytes, and a `block_any` takes one step.
-  constexpr std::uint64_t step = 16;
-  std::uint64_t shared_bytes = 0;
-  walk(kernel.body(), [&](const Node& node) {
-    if (node.op == Op::block_any) shared_bytes = step;
-  });
-  unsigned buffers = 0;
-  const std::vector<bool> used = used_memories(kernel);
-  for (std::size_t i = report_memory + 1; i < used.size(); ++i) {
-    const Memory& memory = kernel.interface.memories[i];
-    if (used[i] && memory.space == Space::shared)
-      shared_bytes += (memory.bytes + step - 1) / step * step;
-    if (used[i] && memory.space == Space::global) ++buffers;
-  }
+  const std::uint64_t shared_bytes = SharedLayout(kernel).bytes;
+  const auto buffers = static_cast<unsigned>(std::ranges::count_if(
+      bindings_of(kernel), [](const Binding& each) { return each.memory != report_memory; }));
   if (shared_bytes > features.max_shared_bytes) {
     fail<TraceError>({},
                      "with what its warp operations and barriers need here, a kernel's shared "
@@ -54,7 +44,7 @@ Node* shader::hidden(Builder& builder, Node* value) {
 Function make_shader(const Profile& profile, const Function& kernel) {
   using namespace shader;
   const ShaderProfile abilities = profile.shader.value_or(ShaderProfile{});
-  Function function = gather_tables(kernel);
+  Function function = abilities.has_pointers ? order_by_fences(kernel) : gather_tables(kernel);
   if (abilities.spilled_bytes != 0) function = spill_arrays(function, abilities);
   const bool cuts_loops = profile.features.max_loop_iterations != Features().max_loop_iterations;
   const bool lacks_fence = !profile.features.device_fences && orders_between_blocks(function);
@@ -68,12 +58,13 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   // warp's iterations.
   const Summary summary = function.body().summary;
   const bool is_padded = summary.has_warp_operation || (cuts_loops && summary.has_loop);
-  function = converge(function, abilities.has_subgroups, is_padded);
+  function = converge(function, abilities, is_padded);
   if (cuts_loops) function = detect_cut_loops(function, profile.features.max_loop_iterations);
   if (abilities.reorders_floats && function.interface.math == Math::standard) {
     function = prevent_cancellation(function);
   }
-  function = passes::remove_dead_code(guard_edges(assign_cells(function, abilities, lacks_fence)));
+  if (!abilities.has_pointers) function = assign_cells(function, abilities, lacks_fence);
+  function = passes::remove_dead_code(guard_edges(function, !abilities.has_pointers));
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
   if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));
   check_limits(function, profile.features);

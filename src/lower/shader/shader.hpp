@@ -15,12 +15,12 @@ inline constexpr std::uint32_t start_of_binding = 1U << 31;
 ///   within the dispatch, and the i32 `parameter` words of `Interface::words`.
 /// - A `report` and an `exit_if` stand for each `check`. A thread reports at most once, so a writer
 ///   can note the failure there, and write the Report once at the end, which compiles far faster.
-/// - No barrier follows an `exit_if`, and every
-///   thread of a block reaches each barrier, by conditions that are computed from no memory.
+/// - No barrier follows an `exit_if`, and every thread of a block reaches each barrier, by
+///   conditions that are computed from no memory.
 /// - Only with subgroups are there warp operations: `ballot`, `warp_barrier`, and `shuffle` and
 ///   `warp_reduce` on i32. Every lane reaches them, and a reduction covers the whole warp.
 /// - Memories with a `cell` are accessed by whole cells, and no other address of theirs is
-/// computed.
+///   computed. With pointers none has a cell, and every atomic access is relaxed.
 /// - No operation meets operands for which a graphics API leaves it undefined.
 /// - Without all widths, values are i1, i32 and f32, and a vector is only loaded and taken apart,
 ///   or put together and stored.
@@ -32,14 +32,16 @@ ir::Function gather_tables(const ir::Function& kernel);
 ir::Function spill_arrays(const ir::Function& kernel, const ir::ShaderProfile& profile);
 bool orders_between_blocks(const ir::Function& kernel);
 ir::Function order_by_barriers(const ir::Function& kernel);
+ir::Function order_by_fences(const ir::Function& kernel);
 ir::Function detect_cut_loops(const ir::Function& kernel, std::uint64_t limit);
 /// If it is padded, the last warp is filled up with threads that are idle from the start.
-ir::Function converge(const ir::Function& kernel, bool has_subgroups, bool is_padded);
+ir::Function converge(const ir::Function& kernel, const ir::ShaderProfile& profile, bool is_padded);
 ir::Function prevent_cancellation(const ir::Function& kernel);
 /// If it lacks a fence that it needs, no access to written memory lingers in a register or a cache.
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool lacks_fence);
-ir::Function guard_edges(const ir::Function& kernel);
+/// If it `distrusts_driver`, it also works around the known faults of graphics drivers.
+ir::Function guard_edges(const ir::Function& kernel, bool distrusts_driver);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool is_padded);
 ir::Function fit_widths(const ir::Function& kernel);

@@ -18,9 +18,11 @@ std::uint64_t in_block(Op combine) {
 
 }  // namespace
 
-Warps::Warps(Builder& builder, bool has_subgroups)
+Warps::Warps(Builder& builder, const ShaderProfile& profile)
     : builder_(builder),
-      has_subgroups_(has_subgroups),
+      has_subgroups_(profile.has_subgroups),
+      has_reductions_(profile.has_reductions),
+      ballot_type_(builder.function().interface.ballot_type()),
       size_(builder.function().interface.warp_size),
       count_(builder.function().interface.warp_count()) {}
 
@@ -44,7 +46,7 @@ Node* Warps::scratch(std::optional<std::uint32_t>& memory, unsigned words, Node*
 
 Node* Warps::ballot(Node* condition) {
   Builder& b = builder_;
-  if (has_subgroups_) return b.make(Op::ballot, i32, {condition});
+  if (has_subgroups_) return b.make(Op::ballot, ballot_type_, {condition});
   Node* place = scratch(ballots_, count_, b.make(Op::warp_id, i32, {}));
   b.make(Op::atomic_store, none, {place, b.constant(i32, 0)}, in_block(Op::store));
   b.make(Op::barrier, none, {});
@@ -121,7 +123,7 @@ Node* Warps::reduce_in_memory(Collective how, Node* value) {
 /// The collective over all lanes. `padding` is the result over none.
 Node* Warps::sweep(Op op, Collective how, Node* value, Node* padding) {
   Builder& b = builder_;
-  const bool is_native = has_subgroups_ && value->type == i32 && how.combine != Op::mul;
+  const bool is_native = has_reductions_ && value->type == i32 && how.combine != Op::mul;
   if (op == Op::warp_reduce && how.width == size_ && is_native) {
     return b.make(op, i32, {value}, encode(how));
   }
@@ -149,10 +151,14 @@ Node* Warps::sweep(Op op, Collective how, Node* value, Node* padding) {
 /// The bits of the lanes whose values make up this one's result.
 Node* Warps::covered_lanes(Op op, Collective how) {
   Builder& b = builder_;
-  Node* group = b.binary(Op::shl, b.constant(i32, i32.mask() >> (32 - how.width)),
-                         b.binary(Op::bit_and, lane(), ~(how.width - 1U)));
+  const auto shifted = [&](std::uint64_t bits, Node* count) {
+    return b.binary(Op::shl, b.constant(ballot_type_, bits),
+                    b.make(Op::zext, ballot_type_, {count}));
+  };
+  Node* group =
+      shifted(i64.mask() >> (64 - how.width), b.binary(Op::bit_and, lane(), ~(how.width - 1U)));
   if (op == Op::warp_reduce) return group;
-  Node* next = b.binary(Op::shl, b.constant(i32, how.exclusive ? 1 : 2), lane());
+  Node* next = shifted(how.exclusive ? 1 : 2, lane());
   return b.binary(Op::bit_and, group, b.binary(Op::sub, next, 1));
 }
 

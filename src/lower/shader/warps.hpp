@@ -5,16 +5,17 @@
 #include <optional>
 
 #include "ir/builder.hpp"
+#include "ir/profile.hpp"
 
 namespace tessel::lower::shader {
 
 class Warps {
  public:
-  Warps(ir::Builder& builder, bool has_subgroups);
+  Warps(ir::Builder& builder, const ir::ShaderProfile& profile);
 
   /// A node's operation on these operands. An idle lane may get any value.
   ir::Node* build(const ir::Node& node, ir::Operands operands, ir::Node* active);
-  /// An i32 with a bit for each lane in which the condition holds.
+  /// A bit for each lane in which the condition holds.
   ir::Node* ballot(ir::Node* condition);
   /// The thread's number in its block, with x running fastest.
   ir::Node* thread();
@@ -31,6 +32,8 @@ class Warps {
 
   ir::Builder& builder_;
   bool has_subgroups_;
+  bool has_reductions_;
+  ir::Type ballot_type_;
   unsigned size_;
   unsigned count_;
   std::optional<std::uint32_t> exchanges_;

@@ -16,15 +16,16 @@ class Words final : public Rewriter {
  public:
   Words(const Function& source, Builder& builder, const ShaderProfile& profile)
       : Rewriter(source, builder) {
+    const bool passes_addresses = profile.has_addresses && !profile.has_pointers;
     const std::vector<std::uint32_t> uses = count_uses(source);
     for (const Node* leaf : source.leaves()) {
       if (uses[leaf->id] == 0 || leaf->is_constant()) continue;
-      if (leaf->op == Op::base && source.memory_of(*leaf).cell == none)
+      if (leaf->op == Op::base && passes_addresses && source.memory_of(*leaf).cell == none)
         pair(source.memory_of(*leaf).slot);
       bind(leaf, value_of(*leaf));
     }
     if (!source.body().summary.has_report) return;
-    if (profile.has_addresses) pair(report_slot);
+    if (passes_addresses) pair(report_slot);
     word(Source::slot_low, kernel_slot);
     for (const std::uint32_t axis : {0U, 1U, 2U}) word(Source::first_block, axis);
   }

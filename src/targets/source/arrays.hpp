@@ -10,7 +10,11 @@ namespace tessel::source {
 /// By memory.
 std::vector<Array> arrays_of(const ir::Function& kernel);
 
-/// By node id, whether it is a barrier that may stand between accesses to a buffer that is written.
+/// The type of the elements of a matrix of floats.
+ir::Type element_type(const ir::Fragment& fragment);
+
+/// By node id, whether it is a barrier of a block or a warp that may stand between accesses to a
+/// buffer that is written.
 std::vector<bool> barriers_for_buffers(const ir::Function& kernel, std::span<const Array> arrays);
 
 }  // namespace tessel::source

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <limits>
 
+#include "targets/source/addressing.hpp"
+
 namespace tessel::wgsl {
 namespace {
 
@@ -70,7 +72,8 @@ constexpr Spelling operations[] = {{Op::add, "{0} + {1}", sum},
                                    {Op::float_to_signed, "u32(i32({0}))"},
                                    {Op::float_to_unsigned, "u32({0})"},
                                    {Op::bitcast, "bitcast<{type}>({0})"},
-                                   {Op::select, "select({2}, {1}, {0})"}};
+                                   {Op::select, "select({2}, {1}, {0})"},
+                                   {Op::block_any, "block_any({0}, thread)"}};
 
 constexpr Spelling negations[] = {{Op::eq, "{0} != {1}", comparison},
                                   {Op::ult, "{0} >= {1}", comparison},
@@ -231,7 +234,7 @@ std::string enclose(const source::Frame& frame) {
         fmt::join(frame.words, ": u32,\n  "));
   }
   for (const std::string& word : frame.words) {
-    if (frame.statements.find(word) == std::string::npos) continue;
+    if (!frame.names.contains(word)) continue;
     locals += fmt::format("  let {0} = words.{0};\n", word);
   }
   unsigned binding = 0;
@@ -296,22 +299,25 @@ Profile profile() {
 }
 
 const source::Dialect& dialect() {
-  static constexpr source::Dialect wgsl = {.type = type_name,
-                                           .literal = literal,
-                                           .operations = operations,
-                                           .negations = negations,
-                                           .is_nan = "is_nan({0})",
-                                           .atomics = atomics,
-                                           .helpers = helpers,
-                                           .constant = "let {name} = {value};",
-                                           .variable = "var {name} = {value};",
-                                           .blank_variable = "var {name}: {type};",
-                                           .loop = "loop",
-                                           .barrier = "workgroupBarrier();",
-                                           .buffer_barrier = "storageBarrier();",
-                                           .block_any = "block_any({0}, thread)",
-                                           .report = "note_failure({0}, vec4({1}), vec4({2}));",
-                                           .enclose = enclose};
+  static const source::Dialect& wgsl = *new source::Dialect{
+      .type = type_name,
+      .literal = literal,
+      .operations = {std::begin(operations), std::end(operations)},
+      .negations = {std::begin(negations), std::end(negations)},
+      .is_nan = "is_nan({0})",
+      .addressing = &source::by_cells,
+      .atomics = {std::begin(atomics), std::end(atomics)},
+      .helpers = {std::begin(helpers), std::end(helpers)},
+      .thread = "thread",
+      .block = "block",
+      .constant = "let {name} = {value};",
+      .variable = "var {name} = {value};",
+      .blank_variable = "var {name}: {type};",
+      .loop = "loop",
+      .endless = "if (false) { break; }",
+      .barrier = {"workgroupBarrier();", "storageBarrier(); workgroupBarrier();"},
+      .report = "note_failure({0}, vec4({1}), vec4({2}));",
+      .enclose = enclose};
   return wgsl;
 }
 

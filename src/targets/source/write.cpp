@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 #include <map>
-#include <optional>
 #include <set>
 #include <utility>
 
+#include "passes/known_trips.hpp"
+#include "passes/matrix_loops.hpp"
+#include "targets/source/addressing.hpp"
 #include "targets/source/arrays.hpp"
 #include "targets/source/expressions.hpp"
 #include "targets/source/source.hpp"
@@ -31,13 +34,21 @@ std::string name_of(Word word, std::span<const std::string> slot_names) {
   return word.source == Source::slot_high ? slot + "_high" : slot;
 }
 
-/// The number of the cell at an address that is a constant.
-std::optional<std::uint64_t> known_index(const Node& address, const Memory& memory) {
-  if (address.op == Op::offset) return std::nullopt;
-  const std::uint64_t index = address.op == Op::base ? 0 : address.attribute / memory.cell.bytes();
-  // A compiler may refuse an index that is out of bounds, even where no thread comes.
-  return memory.space == Space::global ? index
-                                       : std::min(index, memory.bytes / memory.cell.bytes() - 1);
+void add_names(std::unordered_set<std::string_view>& names, std::string_view text) {
+  const auto is_in_name = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  for (auto end = text.begin(); end != text.end();) {
+    const auto start = std::find_if(end, text.end(), is_in_name);
+    end = std::find_if_not(start, text.end(), is_in_name);
+    names.emplace(start, end);
+  }
+}
+
+bool loads_matrices(const Node& loop) {
+  bool found = false;
+  walk(loop.body(), [&](const Node& node) { found |= is(node, Instruction::fragment_load); });
+  return found;
 }
 
 class Writer {
@@ -61,26 +72,31 @@ class Writer {
 
   std::string run() {
     write_nodes(kernel_.body().nodes);
+    std::unordered_set<std::string_view> names;
+    add_names(names, text_);
+    std::unordered_set<std::string_view> needed = names;
     std::string helpers;
-    for (const Helper& helper : std::vector(dialect_.helpers.rbegin(), dialect_.helpers.rend())) {
-      const auto mentions = [&](const std::string& text) {
-        return text.find(helper.name) != std::string::npos;
-      };
-      if (mentions(text_) || mentions(helpers)) helpers.insert(0, fmt::format("{}\n", helper.text));
+    for (auto helper = dialect_.helpers.rbegin(); helper != dialect_.helpers.rend(); ++helper) {
+      if (!needed.contains(helper->name)) continue;
+      add_names(needed, helper->text);
+      helpers.insert(0, fmt::format("{}\n", helper->text));
     }
-    return dialect_.enclose({kernel_, arrays_, words_, helpers, text_});
+    return dialect_.enclose({kernel_, arrays_, words_, helpers, text_, names});
   }
 
  private:
   Expression leaf_value(const Node& leaf) const {
     switch (leaf.op) {
       case Op::parameter: return Expression::named(words_[leaf.attribute]);
-      case Op::thread_id: return Expression::named("thread");
-      case Op::block_id: return Expression::named(fmt::format("block.{}", "xyz"[leaf.attribute]));
-      case Op::base: return constant(dialect_, i32, 0);
+      case Op::thread_id: return Expression::named(std::string(dialect_.thread));
+      case Op::block_id:
+        return Expression::named(fmt::format("{}.{}", dialect_.block, "xyz"[leaf.attribute]));
+      case Op::base: return dialect_.addressing->locate(dialect_, array_of(leaf), leaf, {});
       default: return constant(dialect_, leaf.type, leaf.attribute);
     }
   }
+
+  const Array& array_of(const Node& address) const { return arrays_[address.type.memory]; }
 
   void line(std::string_view text) { text_.append(2 * depth_, ' ').append(text).push_back('\n'); }
 
@@ -100,7 +116,9 @@ class Writer {
                      std::string_view value = "") {
     const std::string name = fmt::format("{}{}", stem, counts_[stem]++);
     line(fmt::format(fmt::runtime(pattern), fmt::arg("name", name), fmt::arg("value", value),
-                     fmt::arg("type", dialect_.type(type.is_address() ? i32 : type))));
+                     fmt::arg("type", type.is_address() ? dialect_.addressing->type(
+                                                              dialect_, arrays_[type.memory])
+                                                        : dialect_.type(type))));
     return Expression::named(name);
   }
 
@@ -142,34 +160,25 @@ class Writer {
 
   void write_pure(const Node& node) {
     Expressions operands = take(node.operands);
-    if (node.type.is_address()) {
-      const auto index = known_index(node, kernel_.memory_of(node));
-      return define(node, index ? constant(dialect_, i32, *index) : operands[1]);
-    }
-    define(node, compute(dialect_, node, std::move(operands)));
+    const Node& first = *node.operand(0);
+    define(node, first.type.is_address()
+                     ? dialect_.addressing->locate(dialect_, array_of(first), node, operands)
+                     : compute(dialect_, node, std::move(operands), kernel_.interface.math));
+  }
+
+  /// Writes what has an effect, or needs other threads, where it stands.
+  void perform(const Node& node, const Expression& action) {
+    settle_loads();
+    if (node.type == none) return line(action.text + ';');
+    values_[node.id] = named(node, action);
   }
 
   void write_access(const Node& node) {
-    const Array& array = arrays_[node.operand(0)->type.memory];
-    const Type type = accessed_type(node);
-    Expressions operands = take(node.operands);
-    for (Expression& value : std::span(operands).subspan(1)) {
-      value = reinterpret(dialect_, value, type, array.stored);
-    }
-    operands.insert(operands.begin(), Expression::named(array.name));
-    Op op = node.op == Op::atomic_update ? node.get<Atomic>().combine : node.op;
-    if (node.op == Op::load) op = Op::atomic_load;
-    if (node.op == Op::store) op = Op::atomic_store;
-    const Spelling plain{op, node.op == Op::load ? "{0}[{1}]" : "{0}[{1}] = {2}"};
-    Expression access =
-        spell(array.is_atomic ? spelling_of(dialect_.atomics, op) : plain, operands);
-    if (node.op == Op::load) {
-      access.reads_memory |= array.is_written;
-      return define(node, reinterpret(dialect_, access, array.stored, type));
-    }
-    settle_loads();
-    if (node.type == none) return line(access.text + ';');
-    values_[node.id] = named(node, reinterpret(dialect_, access, array.stored, type));
+    const Array& array = array_of(*node.operand(0));
+    Expression access = dialect_.addressing->access(dialect_, array, node, take(node.operands));
+    if (node.op != Op::load) return perform(node, access);
+    access.reads_memory |= array.may_change;
+    define(node, std::move(access));
   }
 
   void write_report(const Node& node) {
@@ -238,6 +247,10 @@ class Writer {
       values_[carried.id].variables = {&carried};
     }
     const Node* outer = std::exchange(loop_, &loop);
+    if (!dialect_.unroll.empty() && !body.summary.has_loop && loads_matrices(loop)) {
+      if (const auto trips = passes::known_trips(loop, passes::most_matrix_trips))
+        line(fmt::format(fmt::runtime(dialect_.unroll), *trips));
+    }
     braced(dialect_.loop, [&] {
       const Node* closing = uses_.closing_break(loop);
       write_nodes(Operands(body.nodes).first(body.nodes.size() - (closing != nullptr ? 1 : 0)));
@@ -245,8 +258,7 @@ class Writer {
       if (closing != nullptr) sources.push_back(closing->operand(0));
       const Expressions values = assign(structure.carried, sources);
       if (closing != nullptr) line(fmt::format("if ({}) {{ break; }}", values.back().text));
-      // WGSL refuses a loop that has no way out.
-      if (breaks_of(loop).empty()) line("if (false) { break; }");
+      if (breaks_of(loop).empty() && !dialect_.endless.empty()) line(dialect_.endless);
     });
     loop_ = outer;
   }
@@ -269,15 +281,24 @@ class Writer {
     });
   }
 
-  void write_synchronization(const Node& node) {
-    const Expressions operands = take(node.operands);
+  void write_collective(const Node& node) {
+    const bool reduces = node.op == Op::warp_reduce;
+    perform(node, apply(dialect_, reduces ? dialect_.reductions : dialect_.operations,
+                        reduces ? node.get<Collective>().combine : node.op, take(node.operands),
+                        i32, node.type));
+  }
+
+  void write_ordering(const Node& node) {
     settle_loads();
-    if (node.op == Op::block_any) {
-      values_[node.id] = named(node, spell({node.op, dialect_.block_any}, operands));
-    } else {
-      if (orders_buffers_[node.id]) line(dialect_.buffer_barrier);
-      line(dialect_.barrier);
-    }
+    if (node.op == Op::fence)
+      return line(dialect_.fences.at(static_cast<std::size_t>(node.get<Atomic>().scope)));
+    const Barrier& barrier = node.op == Op::barrier ? dialect_.barrier : dialect_.warp_barrier;
+    line(orders_buffers_[node.id] ? barrier.for_all : barrier.for_shared);
+  }
+
+  void write_matrix(const Node& node) {
+    perform(node,
+            {matrix_statement(dialect_, kernel_.interface, arrays_, node, take(node.operands))});
   }
 
   /// If the nodes `end_block`, nothing is written after them.
@@ -289,7 +310,13 @@ class Writer {
         case Op::break_if: write_break(*node); break;
         case Op::report: write_report(*node); break;
         case Op::barrier:
-        case Op::block_any: write_synchronization(*node); break;
+        case Op::warp_barrier:
+        case Op::fence: write_ordering(*node); break;
+        case Op::block_any:
+        case Op::ballot:
+        case Op::shuffle:
+        case Op::warp_reduce: write_collective(*node); break;
+        case Op::native: write_matrix(*node); break;
         case Op::exit_if:
           line(end_block && node == nodes.back() && node->operand(0)->is_constant(1)
                    ? "return;"
@@ -306,7 +333,7 @@ class Writer {
   std::vector<Array> arrays_;
   std::vector<bool> orders_buffers_;
   std::vector<std::string> words_;
-  /// By node id. That of an address is the index of its cell.
+  /// By node id.
   Expressions values_;
   /// Values that read memory, and have neither been used nor named.
   std::vector<const Node*> waiting_;

@@ -45,9 +45,10 @@ Profile profile(const Abilities& abilities) {
           .transcendental_estimates = abilities.has_cuda_estimates,
           .fuses = false,
           .divides_exactly = false,
-          .shader =
-              ShaderProfile{
-                  .has_subgroups = has_subgroups, .has_addresses = true, .has_all_widths = true},
+          .shader = ShaderProfile{.has_subgroups = has_subgroups,
+                                  .has_reductions = has_subgroups,
+                                  .has_addresses = true,
+                                  .has_all_widths = true},
           .matrix_units = abilities.matrix_units,
           .merged_access_bytes = 16,
           .reduces_addresses = true,
