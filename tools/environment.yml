@@ -1,9 +1,10 @@
 # What Debian 12 lacks, or has too old: WebGPU, a software Vulkan device and a validator that know
-# cooperative matrices, and the benchmarks' peers.
+# cooperative matrices, a compiler for HIP, and the benchmarks' peers.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - hip-runtime-amd
   - ispc
   - libhwy >=1.3
   - mesa-lavapipe

@@ -15,5 +15,5 @@ for tool in micromamba mamba conda; do
   exit 0
 done
 echo "There is no micromamba, mamba or conda, so the webgpu device is left out, unless" \
-  "wgpu-native is installed some other way. So are the tests of Vulkan's matrices," \
+  "wgpu-native is installed some other way. So are the tests of Vulkan's matrices and of HIP," \
   "and some of the benchmarks' peers" >&2

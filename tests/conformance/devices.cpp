@@ -2,6 +2,7 @@
 // tests/support, which other programs link too.
 #include <algorithm>
 
+#include "conformance/exports/devices.hpp"
 #include "support/fixture.hpp"
 
 namespace tessel::test {
@@ -10,6 +11,8 @@ namespace {
 std::vector<std::string> device_names() {
   std::vector<std::string> names;
   for (const DeviceInfo& info : Device::list()) names.push_back(info.name);
+  static const std::array exporting = {add_stand_in_devices(), add_nvcc_devices()};
+  for (const auto& more : exporting) names.insert(names.end(), more.begin(), more.end());
   return names;
 }
 

@@ -90,6 +90,16 @@ TEST_P(Conformance, MatricesOfTFloat32AndOfSmallFloatsMultiply) {
   expect_products<Float8E4M3, Float8E5M2, u8>(device, {Route::through_transposed_tiles});
 }
 
+TEST_P(Conformance, MatricesOfFloatsMultiplyOnlyInHardware) {
+  const auto work = [&] {
+    expect_products<float, float, float>(device,
+                                         {Route::through_tiles, Route::through_transposed_tiles});
+  };
+  device.features().multiplies(MatrixFormat::f32)
+      ? work()
+      : expect_error<TraceError>(work, {"only be a sum", "TFloat32"});
+}
+
 TEST_P(Conformance, MatricesOfBytesMultiply) {
   expect_products<i8, i8, i8, i32>(device, {Route::through_tiles, Route::through_transposed_tiles});
   expect_products<u8, u8, u8, i32>(device, {Route::through_tiles});

@@ -54,6 +54,9 @@ class CommandLine(ProgramCase):
             "ptx --sm 90": ["wgmma.mma_async", "cp.async.bulk.tensor", "setmaxnreg"],
             "asm --isa avx2": ["vfmadd", "ymm"],
             "wgsl": ["var<workgroup>"],
+            "msl": ["simdgroup_half8x8", "simdgroup_multiply_accumulate"],
+            "hip --warp 32": ["hip_runtime.h", "__shared__"],
+            "cuda": ["cvt.f32.f16", "__syncthreads"],
         }.items():
             code = self.program("tessel", "emit", "matmul_f16", "--target", *arguments.split()).stdout
             for text in expected:

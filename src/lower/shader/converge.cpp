@@ -110,14 +110,37 @@ class Convergence final : public Rewriter {
                             agreement_.needed_by(node) == Group::thread;
       if (is_plain) continue;
       rewrite_plain(nodes.subspan(first, i - first));
-      first = i + 1;
-      if (node.op == Op::break_if) {
+      if (node.op == Op::native) {
+        i += rewrite_matrix_run(nodes.subspan(i)) - 1;
+      } else if (node.op == Op::break_if) {
         on_break(mapped(node.operand(0)), mapped(node.operands.subspan(1)));
       } else {
         rewrite_parting(node);
       }
+      first = i + 1;
     }
     rewrite_plain(nodes.subspan(first));
+  }
+
+  /// A warp reaches matrix instructions whole or not at all, so one vote serves all that have only
+  /// arithmetic between them. Gives how many nodes it has taken.
+  std::size_t rewrite_matrix_run(Operands nodes) {
+    std::size_t count = 0;
+    for (std::size_t i = 0;
+         i < nodes.size() && (nodes[i]->op == Op::native || is_pure(nodes[i]->op)); ++i) {
+      if (nodes[i]->op == Op::native) count = i + 1;
+    }
+    const auto rewrite_all = [&](bool are_pure) -> Values {
+      for (const Node* node : nodes.first(count)) {
+        if (is_pure(node->op) == are_pure) bind(node, rewrite(*node));
+      }
+      return {};
+    };
+    rewrite_all(true);
+    builder().branch(
+        active_->is_constant() ? active_ : is_any_active(Group::warp),
+        [&] { return rewrite_all(false); }, [] { return Values(); });
+    return count;
   }
 
   /// Puts a run of nodes under one branch, but for the arithmetic that needs nothing from it.

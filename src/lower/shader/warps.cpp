@@ -187,16 +187,6 @@ Node* Warps::build(const Node& node, Operands operands, Node* active) {
   Builder& b = builder_;
   switch (node.op) {
     case Op::warp_barrier: return b.make(has_subgroups_ ? node.op : Op::barrier, none, {});
-    case Op::native: {
-      // A warp reaches a matrix instruction whole or not at all.
-      const auto run = [&]() -> Values {
-        b.make(node.op, none, operands, node.attribute);
-        return {};
-      };
-      b.branch(active->is_constant() ? active : b.binary(Op::ne, ballot(active), zero), run,
-               [] { return Values(); });
-      return nullptr;
-    }
     case Op::ballot: return ballot(b.binary(Op::bit_and, active, operands[0]));
     case Op::shuffle:
       return shuffle(b.select(active, operands[0], b.constant(node.type, 0)), operands[1]);

@@ -125,7 +125,7 @@ struct Dialect {
   std::string_view loop;
   /// What a loop with no way out must end in, if anything.
   std::string_view endless = {};
-  /// What stands before a short loop that loads matrices, if anything. It takes the trips.
+  /// What stands before a short loop that walks over matrices, if anything. It takes the trips.
   std::string_view unroll = {};
   Barrier barrier;
   Barrier warp_barrier = {};

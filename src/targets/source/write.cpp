@@ -45,10 +45,23 @@ void add_names(std::unordered_set<std::string_view>& names, std::string_view tex
   }
 }
 
-bool loads_matrices(const Node& loop) {
-  bool found = false;
-  walk(loop.body(), [&](const Node& node) { found |= is(node, Instruction::fragment_load); });
-  return found;
+/// Whether it loads matrices, and each through a pointer that it carries or does not change.
+bool walks_matrices(const Node& loop) {
+  bool any_moves = false;
+  bool all_are_ready = true;
+  std::set<const Node*> inner;
+  walk(loop.body(), [&](const Node& node) {
+    inner.insert(&node);
+    if (node.structure != nullptr)
+      inner.insert(node.structure->results.begin(), node.structure->results.end());
+    if (!is(node, Instruction::fragment_load)) return;
+    const Node* address = node.operand(0);
+    if (address->op == Op::displace) address = address->operand(0);
+    const bool moves = std::ranges::count(loop.structure->carried, address) != 0;
+    any_moves |= moves;
+    all_are_ready &= moves || !inner.contains(address);
+  });
+  return any_moves && all_are_ready;
 }
 
 class Writer {
@@ -247,7 +260,7 @@ class Writer {
       values_[carried.id].variables = {&carried};
     }
     const Node* outer = std::exchange(loop_, &loop);
-    if (!dialect_.unroll.empty() && !body.summary.has_loop && loads_matrices(loop)) {
+    if (!dialect_.unroll.empty() && !body.summary.has_loop && walks_matrices(loop)) {
       if (const auto trips = passes::known_trips(loop, passes::most_matrix_trips))
         line(fmt::format(fmt::runtime(dialect_.unroll), *trips));
     }
