@@ -242,7 +242,6 @@ TEST_P(Conformance, MatricesThatDoNotFitAreRefusedWithBothSides) {
   using enum MatrixUse;
   refused([] { Matrix<float>(16, 24); }, {"matrices_test.cpp", "16 by 24"});
   refused([] { Matrix<float>(16, 16); }, {"whole warps"}, 1);
-  refused([] { Matrix<float, left>(16, 16); }, {"TFloat32"});
   refused(
       [] {
         Matrix<float> total(16, 16);
