@@ -10,14 +10,19 @@ file(GLOB_RECURSE standalone_sources CONFIGURE_DEPENDS compile_fail/*.cpp progra
   devices/vulkan/layer/*.cpp)
 # tests/support holds the shared helpers, and as *_test.cpp the unit tests of src/support.
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
-list(REMOVE_ITEM unit_sources ${conformance_sources} ${support_sources} ${standalone_sources})
+file(GLOB_RECURSE stand_in_sources CONFIGURE_DEPENDS stand_in/*.cpp)
+list(FILTER stand_in_sources EXCLUDE REGEX "_test\\.cpp$")
+list(REMOVE_ITEM unit_sources ${conformance_sources} ${support_sources} ${standalone_sources}
+  ${stand_in_sources})
 tessel_drop_disabled_devices(unit_sources)
 tessel_use_webgpu_headers(devices/webgpu/webgpu_test.cpp)
+
+add_subdirectory(stand_in)
 
 add_library(tessel-test-settings INTERFACE)
 target_include_directories(tessel-test-settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tessel-test-settings INTERFACE
-  tessel tessel-internals GTest::gmock GTest::gtest_main)
+  tessel tessel-internals tessel-stand-in GTest::gmock GTest::gtest_main)
 target_compile_definitions(tessel-test-settings INTERFACE TESSEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Test code mostly traces kernels: optimising it further costs more time than it saves.
 target_compile_options(tessel-test-settings INTERFACE $<$<CONFIG:Release>:-O1>)

@@ -10,7 +10,7 @@ packages_of() {
         spirv-headers ;;
     test)
       echo libgtest-dev libgmock-dev python3 python3-pil mesa-vulkan-drivers \
-        vulkan-validationlayers spirv-tools ;;
+        vulkan-validationlayers spirv-tools clang-19 ;;
     peers) echo pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers glslang-tools ;;
     browser) echo chromium ;;
     clang) echo clang-19 ;;
