@@ -1,6 +1,6 @@
 # Runs exported Metal and HIP source on the host. The files in include/ are for the shaders, and
 # those named *_test.cpp belong to the unit tests.
-add_library(tessel-stand-in STATIC metal.cpp metal_source.cpp tokens.cpp)
+add_library(tessel-stand-in STATIC hip.cpp metal.cpp metal_source.cpp tokens.cpp)
 if(TESSEL_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   file(GLOB engine_sources CONFIGURE_DEPENDS engine/*.cpp)
   target_sources(tessel-stand-in PRIVATE ${engine_sources})

@@ -12,7 +12,6 @@ namespace {
 
 // As clang numbers them under -ffake-address-space-map.
 constexpr unsigned constant_space = 1;
-constexpr unsigned threadgroup_space = 3;
 constexpr unsigned unnamed_space = 4;
 constexpr unsigned device_space = 5;
 
@@ -67,12 +66,6 @@ void check_function(LLVMValueRef function) {
 }  // namespace
 
 void check_address_spaces(LLVMModuleRef module) {
-  for (LLVMValueRef variable : variables_of(module)) {
-    if (LLVMIsGlobalConstant(variable) == 0 && !points_to(variable, threadgroup_space))
-      throw Finding(Finding::Kind::compile, 0,
-                    "a variable outside functions must be `constant`, with a constant value: " +
-                        std::string(name_of(variable)));
-  }
   // Only the shader's own functions have lines.
   for (LLVMValueRef function : functions_of(module))
     if (LLVMGetSubprogram(function) != nullptr) check_function(function);

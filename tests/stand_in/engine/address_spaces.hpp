@@ -5,8 +5,8 @@
 
 namespace tessel::stand_in {
 
-/// Throws a `Finding` for a pointer without an address space, a `device` pointer that becomes a
-/// `constant` one, or a variable of the program that is not `constant`.
+/// Throws a `Finding` for a pointer without an address space, or a `device` pointer that becomes a
+/// `constant` one.
 void check_address_spaces(LLVMModuleRef module);
 
 }  // namespace tessel::stand_in

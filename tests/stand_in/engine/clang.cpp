@@ -10,6 +10,7 @@
 #include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <mutex>
 #include <regex>
@@ -96,41 +97,25 @@ void make(const fs::path& result, Arguments arguments, const std::string& input)
 }
 
 Arguments flags_of(Language language) {
-  Arguments flags{"-cc1",
-                  "-triple",
-                  "x86_64-pc-linux-gnu",
-                  "-O0",
-                  "-disable-O0-optnone",
-                  "-debug-info-kind=line-tables-only",
-                  "-ffp-contract=off",
-                  "-nostdsysteminc",
-                  "-nobuiltininc",
-                  "-isystem",
-                  include_folder,
-                  "-fdeclspec",
-                  "-fgnuc-version=4.2.1",
-                  "-ftrivial-auto-var-init=pattern",
-                  "-ferror-limit",
-                  "4",
-                  "-fbracket-depth",
-                  "1024",
-                  "-Wno-everything",
-                  "-Werror=unknown-attributes",
-                  "-Werror=unknown-pragmas",
-                  "-Werror=return-type",
-                  "-Werror=c++11-narrowing",
-                  "-Werror=vla"};
-  const Arguments own =
-      language == Language::metal
-          ? Arguments{"-x",
-                      "clcpp",
-                      "-cl-std=clc++2021",
-                      "-ffake-address-space-map",
-                      "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64",
-                      "-Werror=c++20-extensions"}
-          : Arguments{"-x", "c++", "-std=c++17",
-                      language == Language::hip_64 ? "-D__GFX9__" : "-D__GFX11__"};
-  flags.insert(flags.end(), own.begin(), own.end());
+  std::string words =
+      "-cc1 -triple x86_64-pc-linux-gnu -nostdsysteminc -nobuiltininc -fdeclspec "
+      "-fgnuc-version=4.2.1 "
+      "-O0 -disable-O0-optnone -debug-info-kind=line-tables-only -ftrivial-auto-var-init=pattern "
+      "-ffp-contract=off -ffloat16-excess-precision=none -ferror-limit 4 -Wno-everything "
+      "-Werror=unknown-attributes -Werror=unknown-pragmas -Werror=return-type "
+      "-Werror=c++11-narrowing -Werror=vla -Werror=c++20-extensions ";
+  switch (language) {
+    case Language::metal:
+      words +=
+          "-x clcpp -cl-std=clc++2021 -ffake-address-space-map "
+          "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64";
+      break;
+    case Language::hip_32: words += "-x c++ -std=c++17 -D__GFX11__"; break;
+    case Language::hip_64: words += "-x c++ -std=c++17 -D__GFX9__"; break;
+  }
+  std::istringstream stream(words);
+  Arguments flags(std::istream_iterator<std::string>(stream), {});
+  flags.insert(flags.end(), {"-isystem", include_folder});
   return flags;
 }
 

@@ -3,12 +3,12 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/LLJIT.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 
 #include <mutex>
 
 #include "stand_in/engine/address_spaces.hpp"
 #include "stand_in/engine/clang.hpp"
+#include "stand_in/engine/flatten.hpp"
 #include "stand_in/engine/hooks.hpp"
 #include "stand_in/engine/instrument.hpp"
 #include "stand_in/engine/llvm.hpp"
@@ -16,12 +16,6 @@
 
 namespace tessel::stand_in {
 namespace {
-
-void require(LLVMErrorRef error) {
-  if (error == nullptr) return;
-  const Owned<char*> message(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
-  throw Finding(Finding::Kind::compile, 0, message.get());
-}
 
 LLVMTargetMachineRef host_machine() {
   static LLVMTargetRef target = [] {
@@ -44,32 +38,31 @@ Owned<LLVMModuleRef> parse(const std::string& bitcode, LLVMContextRef context) {
   return {module, LLVMDisposeModule};
 }
 
-/// Leaves one function, whose variables are in registers. No pass here reorders blocks.
-LLVMValueRef flatten(LLVMModuleRef module) {
-  const auto kind = [](std::string_view name) {
-    return LLVMGetEnumAttributeKindForName(name.data(), name.size());
-  };
-  constexpr auto itself = static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex);
-  LLVMValueRef entry = LLVMGetNamedFunction(module, entry_name.data());
-  for (LLVMValueRef function : functions_of(module)) {
-    if (function == entry || LLVMIsDeclaration(function) != 0) continue;
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    LLVMRemoveEnumAttributeAtIndex(function, itself, kind("noinline"));
-    LLVMAddAttributeAtIndex(
-        function, itself,
-        LLVMCreateEnumAttribute(LLVMGetModuleContext(module), kind("alwaysinline"), 0));
-  }
+void call_from_host(LLVMValueRef entry) {
   LLVMSetFunctionCallConv(entry, LLVMCCallConv);
   // Without features of its own, the function takes the host's.
-  LLVMRemoveStringAttributeAtIndex(entry, itself, "target-features", 15);
+  const std::string_view features = "target-features";
+  LLVMRemoveStringAttributeAtIndex(entry,
+                                   static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex),
+                                   features.data(), static_cast<unsigned>(features.size()));
   LLVMAddTargetDependentFunctionAttr(entry, "probe-stack", "inline-asm");
-  const Owned<LLVMPassBuilderOptionsRef> options(LLVMCreatePassBuilderOptions(),
-                                                 LLVMDisposePassBuilderOptions);
-  require(LLVMRunPasses(
-      module,
-      "function(sroa<preserve-cfg>),always-inline,globaldce,function(sroa<preserve-cfg>,dce)",
-      nullptr, options.get()));
-  return entry;
+}
+
+/// The name of a variable as the source has it.
+std::string plain_name(LLVMValueRef variable) {
+  const std::string name(name_of(variable));
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  const std::string text = plain != nullptr && name.starts_with("_Z") ? plain.get() : name;
+  return text.substr(text.rfind(':') + 1);
+}
+
+/// Threadgroup memory is known by its lack of a first value.
+Space space_of(LLVMValueRef variable) {
+  if (LLVMIsGlobalConstant(variable) != 0) return Space::constant;
+  if (LLVMIsAUndefValue(LLVMGetInitializer(variable)) != nullptr) return Space::threadgroup;
+  throw Finding(Finding::Kind::compile, 0,
+                "`" + plain_name(variable) + "` is neither a constant nor threadgroup memory");
 }
 
 class JitProgram final : public Program {
@@ -78,21 +71,22 @@ class JitProgram final : public Program {
     const Owned<LLVMContextRef> context(LLVMContextCreate(), LLVMContextDispose);
     const Owned<LLVMModuleRef> module = parse(bitcode_of(language, source), context.get());
     if (language == Language::metal) check_address_spaces(module.get());
-    code_.sites = instrument(flatten(module.get()));
+    LLVMValueRef entry = flatten(module.get());
+    code_.sites = instrument(entry);
+    call_from_host(entry);
     LLVMStripModuleDebugInfo(module.get());
     for (LLVMValueRef variable : variables_of(module.get())) {
+      code_.variables.push_back({plain_name(variable), space_of(variable), {}});
       LLVMSetLinkage(variable, LLVMExternalLinkage);
       LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
     }
     load(module.get());
     code_.entry = reinterpret_cast<void (*)()>(address_of(entry_name));
+    auto region = code_.variables.begin();
     for (LLVMValueRef variable : variables_of(module.get())) {
-      const std::size_t size = LLVMABISizeOfType(LLVMGetModuleDataLayout(module.get()),
-                                                 LLVMGlobalGetValueType(variable));
-      code_.variables.push_back(
-          {plain_name(name_of(variable)),
-           LLVMIsGlobalConstant(variable) != 0 ? Space::constant : Space::threadgroup,
-           {reinterpret_cast<std::byte*>(address_of(name_of(variable))), size}});
+      region++->bytes = {reinterpret_cast<std::byte*>(address_of(name_of(variable))),
+                         LLVMABISizeOfType(LLVMGetModuleDataLayout(module.get()),
+                                           LLVMGlobalGetValueType(variable))};
     }
   }
 
@@ -103,14 +97,6 @@ class JitProgram final : public Program {
   }
 
  private:
-  static std::string plain_name(std::string_view symbol) {
-    const std::string name(symbol);
-    const std::unique_ptr<char, void (*)(void*)> plain(
-        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-    const std::string text = plain != nullptr && name.starts_with("_Z") ? plain.get() : name;
-    return text.substr(text.rfind(':') + 1);
-  }
-
   void load(LLVMModuleRef module) {
     const Owned<LLVMTargetMachineRef> machine(host_machine(), LLVMDisposeTargetMachine);
     LLVMMemoryBufferRef object = nullptr;

@@ -2,17 +2,26 @@
 #pragma once
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Error.h>
 
 #include <memory>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
+#include "stand_in/finding.hpp"
+
 namespace tessel::stand_in {
 
 template <class Reference>
   requires std::is_pointer_v<Reference>
 using Owned = std::unique_ptr<std::remove_pointer_t<Reference>, void (*)(Reference)>;
+
+inline void require(LLVMErrorRef error) {
+  if (error == nullptr) return;
+  const Owned<char*> message(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+  throw Finding(Finding::Kind::compile, 0, message.get());
+}
 
 inline std::string_view name_of(LLVMValueRef value) {
   std::size_t length = 0;
@@ -45,9 +54,13 @@ inline std::vector<LLVMValueRef> variables_of(LLVMModuleRef module) {
   return listed(LLVMGetFirstGlobal(module), LLVMGetNextGlobal);
 }
 
+inline std::vector<LLVMBasicBlockRef> blocks_of(LLVMValueRef function) {
+  return listed(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock);
+}
+
 inline std::vector<LLVMValueRef> instructions_of(LLVMValueRef function) {
   std::vector<LLVMValueRef> all;
-  for (LLVMBasicBlockRef block : listed(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock))
+  for (LLVMBasicBlockRef block : blocks_of(function))
     for (LLVMValueRef instruction : listed(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
       all.push_back(instruction);
   return all;

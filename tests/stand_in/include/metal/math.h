@@ -33,11 +33,15 @@
 
 #define __FLOAT(count, name, value) __SCALAR_##count(float, name, value) __LIFT_##count(name)
 #define __REAL(count, name, value) __SCALAR_##count(half, name, value) __FLOAT(count, name, value)
-#define __INTEGER_SCALARS(count, name, value)                                    \
-  __SCALAR_##count(char, name, value) __SCALAR_##count(uchar, name, value)       \
-      __SCALAR_##count(short, name, value) __SCALAR_##count(ushort, name, value) \
-          __SCALAR_##count(int, name, value) __SCALAR_##count(uint, name, value) \
-              __SCALAR_##count(long, name, value) __SCALAR_##count(ulong, name, value)
+#define __INTEGER_SCALARS(count, name, value) \
+  __SCALAR_##count(char, name, value);        \
+  __SCALAR_##count(uchar, name, value);       \
+  __SCALAR_##count(short, name, value);       \
+  __SCALAR_##count(ushort, name, value);      \
+  __SCALAR_##count(int, name, value);         \
+  __SCALAR_##count(uint, name, value);        \
+  __SCALAR_##count(long, name, value);        \
+  __SCALAR_##count(ulong, name, value)
 #define __INTEGER(count, name, value) __INTEGER_SCALARS(count, name, value) __LIFT_##count(name)
 
 /// The functions that metal, metal::precise and metal::fast all have.
@@ -141,7 +145,6 @@ __SELECT(uint)
 __SELECT(long)
 __SELECT(ulong)
 __SELECT(half)
-__SELECT(bfloat)
 __SELECT(float)
 
 template <class T, int N>

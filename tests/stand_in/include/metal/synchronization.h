@@ -50,38 +50,38 @@ using atomic_float = atomic<float>;
     return a;                                                                                  \
   }
 
-#define __ATOMICS(space, adds)                                                                 \
-  template <class T>                                                                           \
-  T atomic_load_explicit(const volatile space atomic<T>* object, memory_order order)           \
-      __RELAXED(order) {                                                                       \
-    return object->__value;                                                                    \
-  }                                                                                            \
-  template <class T>                                                                           \
-  void atomic_store_explicit(volatile space atomic<T>* object, __If<true, T> value,            \
-                             memory_order order) __RELAXED(order) {                            \
-    object->__value = value;                                                                   \
-  }                                                                                            \
-  template <class T>                                                                           \
-  bool atomic_compare_exchange_weak_explicit(                                                  \
-      volatile space atomic<T>* object, thread __If<true, T>* expected, __If<true, T> desired, \
-      memory_order success, memory_order failure) __RELAXED(success) __RELAXED(failure) {      \
-    T found = object->__value;                                                                 \
-    bool same = __bits_of(found) == __bits_of(*expected);                                      \
-    if (same) object->__value = desired;                                                       \
-    *expected = found;                                                                         \
-    return same;                                                                               \
-  }                                                                                            \
-  __ATOMIC_UPDATE(space, exchange, true, b)                                                    \
-  __ATOMIC_UPDATE(space, fetch_add, adds, a + b)                                               \
-  __ATOMIC_UPDATE(space, fetch_sub, adds, a - b)                                               \
-  __ATOMIC_UPDATE(space, fetch_min, __is_integer<T>(), min(a, b))                              \
-  __ATOMIC_UPDATE(space, fetch_max, __is_integer<T>(), max(a, b))                              \
-  __ATOMIC_UPDATE(space, fetch_and, __is_integer<T>(), a& b)                                   \
-  __ATOMIC_UPDATE(space, fetch_or, __is_integer<T>(), a | b)                                   \
+#define __ATOMICS(space, exists)                                                                   \
+  template <class T>                                                                               \
+  __If<exists, T> atomic_load_explicit(const volatile space atomic<T>* object, memory_order order) \
+      __RELAXED(order) {                                                                           \
+    return object->__value;                                                                        \
+  }                                                                                                \
+  template <class T>                                                                               \
+  __If<exists> atomic_store_explicit(volatile space atomic<T>* object, __If<true, T> value,        \
+                                     memory_order order) __RELAXED(order) {                        \
+    object->__value = value;                                                                       \
+  }                                                                                                \
+  template <class T>                                                                               \
+  __If<exists, bool> atomic_compare_exchange_weak_explicit(                                        \
+      volatile space atomic<T>* object, thread __If<true, T>* expected, __If<true, T> desired,     \
+      memory_order success, memory_order failure) __RELAXED(success) __RELAXED(failure) {          \
+    T found = object->__value;                                                                     \
+    bool same = __bits_of(found) == __bits_of(*expected);                                          \
+    if (same) object->__value = desired;                                                           \
+    *expected = found;                                                                             \
+    return same;                                                                                   \
+  }                                                                                                \
+  __ATOMIC_UPDATE(space, exchange, exists, b)                                                      \
+  __ATOMIC_UPDATE(space, fetch_add, exists && !__is_same(T, bool), a + b)                          \
+  __ATOMIC_UPDATE(space, fetch_sub, exists && !__is_same(T, bool), a - b)                          \
+  __ATOMIC_UPDATE(space, fetch_min, __is_integer<T>(), min(a, b))                                  \
+  __ATOMIC_UPDATE(space, fetch_max, __is_integer<T>(), max(a, b))                                  \
+  __ATOMIC_UPDATE(space, fetch_and, __is_integer<T>(), (a & b))                                    \
+  __ATOMIC_UPDATE(space, fetch_or, __is_integer<T>(), a | b)                                       \
   __ATOMIC_UPDATE(space, fetch_xor, __is_integer<T>(), a ^ b)
 
-// Floats are added atomically only in device memory.
-__ATOMICS(device, !__is_same(T, bool))
-__ATOMICS(threadgroup, __is_integer<T>())
+// Metal 3 has atomic floats only in device memory.
+__ATOMICS(device, true)
+__ATOMICS(threadgroup, !__is_same(T, float))
 
 }  // namespace metal

@@ -162,7 +162,10 @@ __UNARY(!, bool, __NOT)
 
 }  // namespace metal
 
+// Metal reserves the names of longer vectors.
 #define __VECTOR_NAMES(T)                       \
+  using T##8 = struct __Reserved;               \
+  using T##16 = struct __Reserved;              \
   using T##2 = metal::vec<T, 2>;                \
   using T##3 = metal::vec<T, 3>;                \
   using T##4 = metal::vec<T, 4>;                \
