@@ -133,7 +133,9 @@ TEST_F(StandInLanguage, WrongAddressSpacesDoNotCompile) {
        })
     Shader{std::string(line) + " // FAULT", "constant int table[2] = {};"}.expect(Kind::compile,
                                                                                   "");
-  Shader{"out[0] = count++;", "int count = 1;"}.expect(Kind::compile, "`count` is neither");
+  Shader{"", "static const int table[2] = {}; // FAULT"}.expect(Kind::compile,
+                                                                "must be `constant`");
+  Shader{"out[0] = count++;", "int count;"}.expect(Kind::compile, "`count` is neither");
 }
 
 TEST_F(StandInLanguage, WhatMetalLacksDoesNotCompile) {

@@ -116,12 +116,25 @@ class Reader {
     return rest;
   }
 
-  /// Reads up to the end of the next parameter list or statement, and gives what follows.
+  /// `head` is what comes before an `=` outside functions and classes.
+  void check_variable(Tokens head) {
+    const auto has = [&](std::string_view word) {
+      return std::ranges::count(head, word, &Token::text) != 0;
+    };
+    if (head.empty() || !head[0].is_word() || has("constant") || has("using") || has("template") ||
+        has("namespace") || has("operator"))
+      return;
+    report(Kind::compile, head.back().line, "a variable outside functions must be `constant`");
+  }
+
+  /// Reads up to the end of the next parameter list, body or statement, and gives what follows.
   Tokens read_declaration(Tokens tokens) {
     std::size_t length = 0;
     bool is_kernel = false;
     while (length < tokens.size() && tokens[length] != "(") {
       const Tokens next = tokens.subspan(length);
+      if (next[0] == "=") check_variable(tokens.first(length));
+      if (next[0] == "{" && tokens[0] != "namespace") return next.subspan(bracketed(next).size());
       if (next[0] == ";" || next[0] == "{" || next[0] == "}") return next.subspan(1);
       const Tokens part = opens_attribute(next) ? bracketed(next) : next.first(1);
       is_kernel |= std::ranges::any_of(part, [](const Token& token) { return token == "kernel"; });
@@ -139,7 +152,7 @@ class Reader {
     MetalKernel kernel{std::string(head.back().text), {}, most_threads, head.back().line};
     for (const auto& [name, number] : attributes) {
       if (name == "kernel") {
-        respelling_.replace(head.front(), "kernel ");
+        respelling_.replace({name, kernel.line}, " kernel ");
       } else if (name == "max_total_threads_per_threadgroup" && number > 0u &&
                  number <= most_threads) {
         kernel.max_threads = *number;

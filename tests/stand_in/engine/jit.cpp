@@ -1,5 +1,6 @@
 // Turns bitcode into checked code for the host, with as little optimisation as will do.
 #include <cxxabi.h>
+#include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/LLJIT.h>
@@ -98,6 +99,8 @@ class JitProgram final : public Program {
 
  private:
   void load(LLVMModuleRef module) {
+    if (LLVMVerifyModule(module, LLVMPrintMessageAction, nullptr) != 0)
+      throw std::logic_error("the stand-in has made invalid code of a shader");
     const Owned<LLVMTargetMachineRef> machine(host_machine(), LLVMDisposeTargetMachine);
     LLVMMemoryBufferRef object = nullptr;
     char* error = nullptr;
