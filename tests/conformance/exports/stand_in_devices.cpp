@@ -134,8 +134,8 @@ class Queue final : public runtime::Queue {
 
 class StandIn final : public runtime::Backend {
  public:
-  StandIn(ir::Profile profile, Run (*load)(const ir::Function&))
-      : profile_(std::move(profile)), load_(load) {
+  StandIn(ir::Profile profile, Run (*loader)(const ir::Function&))
+      : profile_(std::move(profile)), load_(loader) {
     profile_.features.memory_bytes = memory_bytes;
   }
 
