@@ -70,6 +70,14 @@ Node* simplify_division(Builder& builder, Op op, Node* a, Node* b) {
                      : builder.binary(Op::bit_and, a, b->attribute - 1);
 }
 
+/// Whether a sum with a constant carries nothing out of so many low bits.
+bool carries_nothing(const Node* sum, std::uint64_t bits) {
+  const std::uint64_t low = (std::uint64_t{1} << bits) - 1;
+  const Node& variable = *sum->operand(0);
+  const std::uint64_t most = variable.zero_bits >= bits ? 0 : std::min(variable.maximum, low);
+  return most + (constant_of(sum) & low) <= low;
+}
+
 Node* simplify_shift(Builder& builder, Op op, Node* a, Node* b) {
   if (op == Op::ashr && a->is_non_negative()) return builder.binary(Op::lshr, a, b);
   if (!b->is_constant()) return nullptr;
@@ -77,9 +85,9 @@ Node* simplify_shift(Builder& builder, Op op, Node* a, Node* b) {
   if (count == 0) return a;
   if (op == Op::shl) return builder.binary(Op::mul, a, std::uint64_t{1} << count);
   if (count != b->attribute) return builder.binary(op, a, count);
+  if (op == Op::lshr && a->maximum >> count == 0) return builder.constant(a->type, 0);
   // A constant term that carries nothing into the bits that stay moves outwards.
-  const bool splits = op == Op::lshr && has_constant(a, Op::add) &&
-                      std::max(a->operand(0)->zero_bits, a->operand(1)->zero_bits) >= count &&
+  const bool splits = op == Op::lshr && has_constant(a, Op::add) && carries_nothing(a, count) &&
                       a->operand(0)->maximum <= a->type.mask() - constant_of(a);
   if (!splits) return nullptr;
   return builder.binary(Op::add, builder.binary(op, a->operand(0), b), constant_of(a) >> count);
@@ -99,6 +107,11 @@ Node* simplify_bitwise(Builder& builder, Op op, Node* a, Node* b) {
   for (std::size_t side = 0; op == Op::bit_and && a->op == Op::add && side < 2; ++side) {
     if (std::cmp_less_equal(std::bit_width(bits), +a->operand(side)->zero_bits))
       return builder.binary(op, a->operand(1 - side), b);
+  }
+  const auto width = static_cast<std::uint64_t>(std::bit_width(bits));
+  if (op == Op::bit_and && (bits & (bits + 1)) == 0 && width < type.bits() &&
+      has_constant(a, Op::add) && carries_nothing(a, width)) {
+    return builder.binary(Op::add, builder.binary(op, a->operand(0), b), constant_of(a) & bits);
   }
   const bool disjoint = std::cmp_less_equal(std::bit_width(bits), +a->zero_bits);
   return op != Op::bit_and && disjoint && type.element() != i1 ? builder.binary(Op::add, a, b)

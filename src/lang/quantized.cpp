@@ -54,31 +54,41 @@ class Decoder {
     const auto nibbles = [&](const Offset& offset, const Offset& which) {
       return read(offset) >> (4 * spread(which)) & in_each_byte(15);
     };
+    const auto nibbles_from = [&](unsigned first) {
+      return nibbles([&](const U32& run) { return first + run / 4 * 32 + part(run); },
+                     [](const U32& run) { return run / 2 % 2; });
+    };
     switch (quantization) {
       case Quantization::q8_0:
         return read([&](const U32& run) { return 2 + part(run); }) ^ in_each_byte(128);
       case Quantization::q4_0:
         return nibbles([](const U32&) { return 2; }, [](const U32& run) { return run; });
-      case Quantization::q4_k:
-        return nibbles([&](const U32& run) { return 16 + run / 4 * 32 + part(run); },
-                       [](const U32& run) { return run / 2 % 2; });
+      case Quantization::q5_0:
+        return nibbles([](const U32&) { return 6; }, [](const U32& run) { return run; }) |
+               packed_fifth_bits();
+      case Quantization::q4_k: return nibbles_from(16);
+      case Quantization::q5_k: {
+        const Words high = read([&](const U32& run) { return 16 + part(run); }) >>
+                           spread([](const U32& run) { return run / 2; });
+        return nibbles_from(48) | (high << 4 & in_each_byte(16));
+      }
       case Quantization::q6_k: break;
     }
     const Words high = read([&](const U32& run) { return 128 + run / 8 * 32 + part(run); }) >>
                        spread([](const U32& run) { return run / 2 % 4 * 2; });
     return nibbles([](const U32& run) { return run / 8 * 64 + run % 4 * run_length; },
                    [](const U32& run) { return run / 4 % 2; }) |
-           (high & in_each_byte(3)) << 4;
+           (high << 4 & in_each_byte(48));
   }
 
   Simd<float> scales(Quantization quantization) const {
-    if (quantization == Quantization::q4_k) return halves(0) * six_bits(0);
+    if (block_format(quantization).has_minima) return halves(0) * six_bits(0);
     if (quantization != Quantization::q6_k) return halves(0);
     return halves(208) * each<std::int8_t>([](const Place& at) { return at.byte(192 + at.run); });
   }
 
   Simd<float> minima(Quantization quantization) const {
-    if (quantization == Quantization::q4_k) return halves(2) * six_bits(1);
+    if (block_format(quantization).has_minima) return halves(2) * six_bits(1);
     return Simd<float>(count());
   }
 
@@ -105,6 +115,19 @@ class Decoder {
       const U32 rest = at.byte(12 + at.run / 2 % 4) >> 4 * which;
       return select(at.run < 8, own & 63, (rest & 15) | own >> 6 << 4);
     });
+  }
+
+  /// Q5_0 has a bit for each value, in order. A product moves four of them to the bytes of a word.
+  Words packed_fifth_bits() const {
+    return joined(places_,
+                  [&](const Place& at) {
+                    const U32 bits =
+                        at.bytes.as<std::uint16_t>()[{at.first / 2 + 1 + at.run, at.where}];
+                    const Words first =
+                        at.value ? Words(Width{1}, *at.value) : Words::iota(Width{run_words}) * 4;
+                    return (bits >> first & 15) * 0x02040810;
+                  }) &
+           in_each_byte(16);
   }
 
   static Words joined(std::span<const Place> places, const std::function<Words(const Place&)>& of) {

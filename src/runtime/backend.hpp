@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -77,6 +78,12 @@ class Queue {
   /// These two are finished with the host's memory when they return.
   virtual void upload(Address target, const void* source, std::size_t bytes) = 0;
   virtual void download(void* target, Address source, std::size_t bytes) = 0;
+
+  /// Gives what queues here, at each call, the launches, fills and copies that `steps` asks of a
+  /// queue. The programs outlive it, and it is not destroyed before its work is done.
+  virtual std::function<void()> prepare(const std::function<void(Queue&)>& steps) {
+    return [this, steps] { steps(*this); };
+  }
 
   virtual std::unique_ptr<Marker> record() = 0;
   /// Holds later work until a marker of any queue of this device is done.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/capture.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::runtime {
@@ -83,6 +84,11 @@ std::shared_ptr<StreamState> DeviceState::new_stream() {
 }
 
 void DeviceState::in_order(const std::function<void(Queue&)>& work) {
+  Capture* capture = Capture::of(*this);
+  capture != nullptr ? work(*capture) : between_streams(work);
+}
+
+void DeviceState::between_streams(const std::function<void(Queue&)>& work) {
   for (StreamState* other : other_streams()) main_.queue().wait(*other->queue().record());
   work(main_.queue());
   const std::vector<StreamState*> others = other_streams();
@@ -108,7 +114,7 @@ void DeviceState::sync() {
 std::optional<Address> DeviceState::acquire(std::size_t size) {
   if (const std::optional<Address> used = pool_.take(size)) {
     // Its last owner's launches may still be running, on any stream.
-    in_order([](Queue&) {});
+    between_streams([](Queue&) {});
     return used;
   }
   if (pool_.idle_bytes() > profile_.features.memory_bytes / 4) release_unused_memory();

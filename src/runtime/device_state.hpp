@@ -26,6 +26,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::shared_ptr<StreamState> new_stream();
 
   /// Lets `work` queue something after all that the streams hold, and before all that they get.
+  /// During a capture it is recorded.
   void in_order(const std::function<void(Queue&)>& work);
   /// Waits for every stream, and throws the first failure.
   void sync();
@@ -47,6 +48,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   };
 
   std::vector<StreamState*> other_streams();
+  void between_streams(const std::function<void(Queue&)>& work);
   void finish();
 
   std::string name_;

@@ -6,6 +6,7 @@
 #include <tessel/runtime/device.hpp>
 
 #include "ptx/signature.hpp"
+#include "runtime/capture.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/supervision.hpp"
 #include "support/failure.hpp"
@@ -56,7 +57,7 @@ class runtime::PtxState {
     const Program& loaded =
         program(kernel, geometry.threads, static_cast<std::uint32_t>(shared_bytes));
     Supervision::note_launch(stream, buffers);
-    stream.queue().launch(loaded, geometry.blocks, slots);
+    Capture::queue_for(stream).launch(loaded, geometry.blocks, slots);
   }
 
   const ptx::Module tree;
@@ -114,6 +115,7 @@ PtxKernel PtxModule::kernel(std::string_view name) const {
 
 void Stream::submit(const PtxKernel& kernel, const Grid& grid,
                     const std::vector<PtxArgument>& arguments) const {
+  runtime::Capture::keep(state_->device(), kernel.state_);
   kernel.state_->launch(*state_, kernel.name_, kernel.shared_bytes_, grid, arguments);
 }
 

@@ -1,6 +1,7 @@
 #include <tessel/runtime/stream.hpp>
 
 #include "lang/tracer.hpp"
+#include "runtime/capture.hpp"
 #include "runtime/device_state.hpp"
 
 namespace tessel {
@@ -27,12 +28,13 @@ double Event::seconds_since(const Event& start) const {
 }
 
 Event Stream::record() const {
-  return Event(std::make_shared<runtime::EventState>(state_->device(), state_->queue()));
+  return Event(std::make_shared<runtime::EventState>(state_->device(),
+                                                     runtime::Capture::queue_for(*state_)));
 }
 
 void Stream::wait(const Event& event) const {
   require_same_device(state_->device(), *event.state_);
-  state_->queue().wait(*event.state_->marker);
+  runtime::Capture::queue_for(*state_).wait(*event.state_->marker);
 }
 
 void Stream::sync() const {

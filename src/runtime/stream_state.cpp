@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "lower/division.hpp"
+#include "runtime/capture.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/supervision.hpp"
 #include "runtime/tensor_map.hpp"
@@ -51,16 +52,22 @@ void StreamState::launch(const Variant& variant, const Geometry& geometry, Argum
                              std::span(slots).subspan(map.first_slot, ir::TensorMap::slots));
   }
   Supervision::note_launch(*this, arguments.buffers);
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (variant.reports) {
-    lock.lock();
-    may_have_reports_ = true;
-    if (variant.launch_slot) slots[*variant.launch_slot] = ++launch_count_ | ir::i32.sign_bit();
-  }
-  queue_->launch(*variant.program, geometry.blocks, slots);
+  const std::unique_lock lock = expect_reports_if(variant.reports);
+  if (variant.reports && variant.launch_slot)
+    slots[*variant.launch_slot] = ++launch_count_ | ir::i32.sign_bit();
+  Capture::queue_for(*this).launch(*variant.program, geometry.blocks, slots);
+}
+
+std::unique_lock<std::mutex> StreamState::expect_reports_if(bool reports) {
+  if (!reports) return {};
+  std::unique_lock lock(mutex_);
+  may_have_reports_ = true;
+  if (Capture* capture = Capture::of(device_)) capture->reports = true;
+  return lock;
 }
 
 std::optional<std::string> StreamState::collect() {
+  Capture::forbid(device_, "wait for the device or read a buffer");
   queue_->finish();
   // A failed check comes first, since a thread that it ended may have caused the fault.
   std::optional<std::string> fault = queue_->take_fault();

@@ -20,6 +20,8 @@ class StreamState {
   Queue& queue() const { return *queue_; }
 
   void launch(const Variant& variant, const Geometry& geometry, Arguments& arguments);
+  /// Work that may write to the Report is queued while this lock is held.
+  std::unique_lock<std::mutex> expect_reports_if(bool reports);
   /// Waits, writes what kernels have printed, and gives the message of the first that failed.
   std::optional<std::string> collect();
   /// Whether `collect` might have something to say.

@@ -6,6 +6,7 @@
 
 #include <tessel/tuning.hpp>
 
+#include "runtime/capture.hpp"
 #include "runtime/device_state.hpp"
 
 namespace tessel::runtime {
@@ -34,8 +35,10 @@ class Supervision {
   Supervision(const Supervision&) = delete;
   Supervision& operator=(const Supervision&) = delete;
 
-  /// Where an operation on the first `bytes` of a span, which has an allocation, is to go.
+  /// Where an operation on the first `bytes` of a span, which has an allocation, is to go. Every
+  /// use of a buffer comes by here, and so a capture keeps it from here on.
   static Place place_of(const detail::Span& span, std::size_t bytes, bool writes) {
+    Capture::keep(span.allocation->device(), span.allocation);
     const Place given{span.allocation.get(), span.byte_offset};
     return innermost == nullptr ? given : innermost->substituted(given, bytes, writes);
   }
@@ -44,6 +47,8 @@ class Supervision {
   static void note_launch(StreamState& stream, std::span<const BufferUse> buffers) {
     if (innermost != nullptr) note_supervised_launch(stream, buffers);
   }
+
+  static bool is_active() { return innermost != nullptr; }
 
   bool has_written_output() const { return has_written_output_; }
   /// Those that have had a launch, if there are substitutes.

@@ -10,6 +10,9 @@ struct AttentionOptions {
   bool causal = false;
   /// What the scores are multiplied by; by default, one over the root of a head's size.
   std::optional<float> scale = {};
+  /// For each of the batch, how many of the keys are in use, as in a cache that is filling up. The
+  /// others may hold anything. It is read on the device, so one `Recording` serves for every count.
+  std::optional<Buffer<std::uint32_t>> key_counts = {};
 };
 
 /// `softmax(scale * queries * transposed(keys)) * values`. Each tensor is [batch, heads, tokens,

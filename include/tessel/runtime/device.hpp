@@ -98,6 +98,12 @@ class Device {
     main_.launch(kernel, grid, arguments...);
   }
 
+  /// `Stream::capture` on the device's own stream.
+  Recording capture(const std::function<void()>& work,
+                    SourceLocation where = SourceLocation::current()) const {
+    return main_.capture(work, where);
+  }
+
   /// Waits for every stream, and throws what went wrong in them.
   void sync() const;
 

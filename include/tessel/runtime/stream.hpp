@@ -1,11 +1,13 @@
 // Queues of launches, and the events that order and time them.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include <tessel/runtime/call.hpp>
 #include <tessel/runtime/grid.hpp>
 #include <tessel/runtime/ptx_module.hpp>
+#include <tessel/runtime/recording.hpp>
 
 namespace tessel {
 namespace runtime {
@@ -50,6 +52,12 @@ class Stream {
   void launch(const PtxKernel& kernel, const Grid& grid, const A&... arguments) const {
     submit(kernel, grid, std::vector<PtxArgument>{arguments...});
   }
+
+  /// Calls `work`, and records in place of queueing what this thread asks of the device meanwhile:
+  /// launches on this stream, and operations that change buffers. To wait, read, use an event or
+  /// use another stream there is an `ArgumentError`.
+  Recording capture(const std::function<void()>& work,
+                    SourceLocation where = SourceLocation::current()) const;
 
   /// Marks the point after all that has been queued.
   Event record() const;

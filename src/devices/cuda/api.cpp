@@ -59,4 +59,9 @@ const Api& api() {
   return loaded;
 }
 
+const GraphApi& graph_api() {
+  static const GraphApi loaded;
+  return loaded;
+}
+
 }  // namespace tessel::cuda

@@ -25,6 +25,7 @@ enum class Attribute : int {
 enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
 enum class FunctionAttribute : int { max_dynamic_shared_bytes = 8 };
 enum class Attachment : unsigned { global = 1 };
+enum class CaptureMode : int { relaxed = 2 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 
 using DeviceHandle = int;
@@ -33,6 +34,8 @@ using ContextHandle = struct OpaqueContext*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using StreamHandle = struct OpaqueStream*;
+using GraphHandle = struct OpaqueGraph*;
+using ExecutableHandle = struct OpaqueExecutable*;
 using EventHandle = struct OpaqueEvent*;
 
 /// Throws a DeviceError for any status but success, or DeviceLost if it has ended the context.
@@ -112,7 +115,19 @@ struct Api {
   EntryPoint<float*, EventHandle, EventHandle> milliseconds_between = "cuEventElapsedTime";
 };
 
-/// Loads the driver on first use. Throws a DeviceError that says why, if it cannot.
+/// Drivers before CUDA 11.4 lack these, which only a recording needs.
+struct GraphApi {
+  EntryPoint<StreamHandle, CaptureMode> begin_capture = "cuStreamBeginCapture_v2";
+  EntryPoint<StreamHandle, GraphHandle*> end_capture = "cuStreamEndCapture";
+  EntryPoint<GraphHandle> destroy_graph = "cuGraphDestroy";
+  EntryPoint<ExecutableHandle*, GraphHandle, unsigned long long> instantiate =
+      "cuGraphInstantiateWithFlags";
+  EntryPoint<ExecutableHandle> destroy_executable = "cuGraphExecDestroy";
+  EntryPoint<ExecutableHandle, StreamHandle> launch = "cuGraphLaunch";
+};
+
+/// These load the driver on first use, and throw a DeviceError that says why if they cannot.
 const Api& api();
+const GraphApi& graph_api();
 
 }  // namespace tessel::cuda

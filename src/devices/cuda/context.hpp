@@ -57,7 +57,7 @@ class Context {
   mutable ContextHandle handle_ = nullptr;
 };
 
-/// Owns a stream, an event or a module.
+/// Owns a stream, an event, a module or a graph.
 template <Word Handle>
 class Owned {
  public:

@@ -1,6 +1,7 @@
 #include "devices/cuda/queue.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "devices/cuda/program.hpp"
 
@@ -89,6 +90,26 @@ class Stream final : public runtime::Queue {
     finish();
   }
 
+  /// Other threads may be using this stream, so another one takes the graph down. No two threads
+  /// may launch one graph at once.
+  std::function<void()> prepare(const std::function<void(Queue&)>& steps) override {
+    const GraphApi& graphs = graph_api();
+    const auto executable =
+        std::make_shared<Owned<ExecutableHandle>>(context_, graphs.destroy_executable);
+    Owned<GraphHandle> graph(context_, graphs.destroy_graph);
+    Stream scribe(context_);
+    context_.run([&](const Api&) {
+      graphs.begin_capture(scribe.stream_.get(), CaptureMode::relaxed);
+      steps(scribe);
+      graphs.end_capture(scribe.stream_.get(), graph.receiver());
+      graphs.instantiate(executable->receiver(), graph.get(), 0);
+    });
+    return [this, executable] {
+      const std::scoped_lock lock(replaying_);
+      context_.run([&](const Api&) { graph_api().launch(executable->get(), stream_.get()); });
+    };
+  }
+
   std::unique_ptr<runtime::Marker> record() override {
     return std::make_unique<Event>(context_, stream_.get());
   }
@@ -115,6 +136,7 @@ class Stream final : public runtime::Queue {
 
   const Context& context_;
   Owned<StreamHandle> stream_;
+  std::mutex replaying_;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@
   X(DestroyQueryPool) X(GetQueryPoolResults) X(CreateCommandPool) X(DestroyCommandPool) \
   X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdPipelineBarrier) \
   X(CmdBindPipeline) X(CmdPushConstants) X(CmdDispatch) X(CmdCopyBuffer) X(CmdFillBuffer) \
-  X(CmdResetQueryPool) X(CmdWriteTimestamp) X(CreatePipelineCache) X(DestroyPipelineCache) \
+  X(CmdExecuteCommands) X(CmdResetQueryPool) X(CmdWriteTimestamp) X(CreatePipelineCache) X(DestroyPipelineCache) \
   X(GetPipelineCacheData)
 // clang-format on
 

@@ -15,17 +15,11 @@ constexpr std::size_t staging_alignment = 16;
 }  // namespace
 
 Batches::Batches(const Adapter& adapter, VkDevice device, Heap& heap)
-    : device_(device),
+    : Commands(adapter, device),
       heap_(heap),
-      pool_(device, vk().DestroyCommandPool),
       queries_(device, vk().DestroyQueryPool),
       progress_(device, vk().DestroySemaphore) {
   vk().GetDeviceQueue(device, adapter.queue_family, 0, &queue_);
-  auto pool = blank<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
-  pool.flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
-  pool.queueFamilyIndex = adapter.queue_family;
-  require(vk().CreateCommandPool(device, &pool, nullptr, pool_.receiver()), "a command pool");
-
   auto queries = blank<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
   queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
   queries.queryCount = batch_count * max_stamps;
@@ -37,11 +31,8 @@ Batches::Batches(const Adapter& adapter, VkDevice device, Heap& heap)
   semaphore.pNext = &timeline;
   require(vk().CreateSemaphore(device, &semaphore, nullptr, progress_.receiver()), "a semaphore");
 
-  auto one = blank<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
-  one.commandPool = pool_.get();
-  one.commandBufferCount = 1;
   for (Batch& each : batches_) {
-    require(vk().AllocateCommandBuffers(device, &one, &each.commands), "a command buffer");
+    each.commands = new_buffer(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     const std::optional<runtime::Mapping> staging = heap_.allocate(staging_bytes, true);
     if (!staging) require(VK_ERROR_OUT_OF_HOST_MEMORY, "memory for transfers");
     each.staging = staging.value_or(runtime::Mapping{});
@@ -88,36 +79,9 @@ runtime::Mapping Batches::start_command(std::size_t bytes) {
   return {address + offset, static_cast<std::byte*>(host) + offset};
 }
 
-void Batches::barrier(bool is_for_host) {
-  constexpr VkPipelineStageFlags stages =
-      VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
-  auto memory = blank<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
-  memory.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-  memory.dstAccessMask =
-      memory.srcAccessMask | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
-  if (is_for_host) memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT;
-  vk().CmdPipelineBarrier(commands_, stages,
-                          is_for_host ? stages | VK_PIPELINE_STAGE_HOST_BIT : stages, 0, 1, &memory,
-                          0, nullptr, 0, nullptr);
-  hazards_.clear();
-}
-
-VkCommandBuffer Batches::after(std::span<const Use> uses, bool must_follow) {
-  if (must_follow &&
-      std::ranges::any_of(uses, [&](const Use& use) { return hazards_.needs_barrier(use); }))
-    barrier(false);
-  for (const Use& use : uses) hazards_.add(use);
-  return commands_;
-}
-
-void Batches::bind(VkPipeline pipeline) {
-  if (std::exchange(pipeline_, pipeline) == pipeline) return;
-  vk().CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-}
-
 std::shared_ptr<Stamp> Batches::stamp() {
   if (commands_ != nullptr && batch(submitted_ + 1).stamps.size() == max_stamps) submit();
-  start_command();
+  start_command(0);
   const std::uint64_t serial = submitted_ + 1;
   std::vector<std::shared_ptr<Stamp>>& stamps = batch(serial).stamps;
   const auto query = static_cast<std::uint32_t>(serial % batch_count * max_stamps + stamps.size());

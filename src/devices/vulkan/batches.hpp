@@ -6,7 +6,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "devices/vulkan/hazards.hpp"
+#include "devices/vulkan/commands.hpp"
 
 namespace tessel::vulkan {
 
@@ -19,14 +19,14 @@ struct Stamp {
 
 /// The caller holds `mutex` for all but `wait`. After any failure, every call throws it again, so
 /// that nothing is read which lost commands should have written.
-class Batches {
+class Batches final : public Commands {
  public:
   static constexpr std::size_t staging_bytes = std::size_t{4} << 20;
 
   Batches(const Adapter& adapter, VkDevice device, Heap& heap);
-  ~Batches();
-  Batches(const Batches&) = delete;
-  Batches& operator=(const Batches&) = delete;
+  ~Batches() override;
+
+  VkDevice device() const { return device_; }
 
   bool is_open() const { return commands_ != nullptr; }
   /// The serial of the last batch that has been submitted.
@@ -34,10 +34,7 @@ class Batches {
 
   /// Makes sure that a batch is open, with room for a command, and gives it this much of the
   /// batch's host memory. That lasts until several more batches have been opened.
-  runtime::Mapping start_command(std::size_t bytes = 0);
-  /// Where to record the command, after a barrier if it must follow others and its uses need one.
-  VkCommandBuffer after(std::span<const Use> uses, bool must_follow = true);
-  void bind(VkPipeline pipeline);
+  runtime::Mapping start_command(std::size_t bytes) override;
   std::shared_ptr<Stamp> stamp();
   /// The device's clock at a stamp whose batch is done.
   std::uint64_t ticks_at(const Stamp& stamp);
@@ -63,24 +60,17 @@ class Batches {
   Batch& batch(std::uint64_t serial) { return batches_.at(serial % batch_count); }
   void check(VkResult result, const char* what);
   void open();
-  void barrier(bool is_for_host);
   void read_stamps(std::uint64_t serial);
 
-  VkDevice device_;
   Heap& heap_;
   VkQueue queue_ = nullptr;
-  Owned<VkCommandPool> pool_;
   Owned<VkQueryPool> queries_;
   /// Its value is the serial of the last batch that is done.
   Owned<VkSemaphore> progress_;
   std::array<Batch, batch_count> batches_;
   std::uint64_t submitted_ = 0;
-  /// Of the open batch; null if there is none.
-  VkCommandBuffer commands_ = nullptr;
   std::size_t command_count_ = 0;
   std::size_t staged_bytes_ = 0;
-  VkPipeline pipeline_ = nullptr;
-  Hazards hazards_;
   std::atomic<VkResult> failure_ = VK_SUCCESS;
   std::condition_variable_any opened_;
   std::jthread submitter_;

@@ -45,8 +45,9 @@ class Event final : public runtime::Marker {
 
 class Queue final : public runtime::Queue {
  public:
-  Queue(const Adapter& adapter, Heap& heap, Batches& batches)
-      : adapter_(adapter), heap_(heap), batches_(batches) {}
+  /// Its launches, fills and copies go to `commands`.
+  Queue(const Adapter& adapter, Heap& heap, Batches& batches, Commands& commands)
+      : adapter_(adapter), heap_(heap), batches_(batches), commands_(commands) {}
 
   void launch(const runtime::Program& any, const ir::Extents& blocks,
               std::span<const std::uint64_t> slots) override {
@@ -71,8 +72,8 @@ class Queue final : public runtime::Queue {
           [&](ir::Word word) { return runtime::value_of(word, slots, blocks, part); });
       // The parts of one grid need no barrier between them, unless they take turns in the scratch.
       VkCommandBuffer commands =
-          batches_.after(uses_, part.first == ir::Extents{} || program.scratch_slot);
-      batches_.bind(program.pipeline.get());
+          commands_.after(uses_, part.first == ir::Extents{} || program.scratch_slot);
+      commands_.bind(program.pipeline.get());
       if (!program.pushes_words) {
         vk().CmdPushConstants(commands, program.layout.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
                               sizeof staged.address, &staged.address);
@@ -106,7 +107,7 @@ class Queue final : public runtime::Queue {
     const std::scoped_lock lock(batches_.mutex);
     start_command();
     const Use use{{first, last - first}, true};
-    vk().CmdFillBuffer(batches_.after({&use, 1}), place.buffer, place.offset, last - first, word);
+    vk().CmdFillBuffer(commands_.after({&use, 1}), place.buffer, place.offset, last - first, word);
   }
 
   void copy(Address target, Address source, std::size_t bytes) override {
@@ -146,6 +147,17 @@ class Queue final : public runtime::Queue {
     }
   }
 
+  std::function<void()> prepare(const std::function<void(runtime::Queue&)>& steps) override {
+    const auto reused = std::make_shared<ReusedCommands>(adapter_, batches_.device(), heap_);
+    Queue scribe(adapter_, heap_, batches_, *reused);
+    steps(scribe);
+    return [this, reused, secondary = reused->finish()] {
+      const std::scoped_lock lock(batches_.mutex);
+      start_command();
+      commands_.execute(secondary);
+    };
+  }
+
   std::unique_ptr<runtime::Marker> record() override {
     const std::scoped_lock lock(batches_.mutex);
     return std::make_unique<Event>(adapter_, batches_);
@@ -161,7 +173,7 @@ class Queue final : public runtime::Queue {
 
  private:
   runtime::Mapping start_command(std::size_t bytes = 0) {
-    const runtime::Mapping staged = batches_.start_command(bytes);
+    const runtime::Mapping staged = commands_.start_command(bytes);
     last_ = batches_.serial();
     return staged;
   }
@@ -171,12 +183,13 @@ class Queue final : public runtime::Queue {
     const Location from = heap_.locate(source);
     const VkBufferCopy region{from.offset, to.offset, bytes};
     const std::array<Use, 2> uses = {{{{source, bytes}, false}, {{target, bytes}, true}}};
-    vk().CmdCopyBuffer(batches_.after(uses), from.buffer, to.buffer, 1, &region);
+    vk().CmdCopyBuffer(commands_.after(uses), from.buffer, to.buffer, 1, &region);
   }
 
   const Adapter& adapter_;
   Heap& heap_;
   Batches& batches_;
+  Commands& commands_;
   /// The serial of the last batch that it needs.
   std::atomic<std::uint64_t> last_ = 0;
   /// These keep their memory from one launch to the next.
@@ -187,7 +200,7 @@ class Queue final : public runtime::Queue {
 }  // namespace
 
 std::unique_ptr<runtime::Queue> make_queue(const Adapter& adapter, Heap& heap, Batches& batches) {
-  return std::make_unique<Queue>(adapter, heap, batches);
+  return std::make_unique<Queue>(adapter, heap, batches, batches);
 }
 
 }  // namespace tessel::vulkan

@@ -19,13 +19,14 @@ bool is_aligned(const Operand& tensor) {
 }
 
 bool suits_matrices(const Features& features, const AttentionProblem& problem) {
-  const auto& [out, queries, keys, values, causal, scale] = problem;
+  const auto& [out, queries, keys, values, causal, scale, key_counts] = problem;
   const MatrixFormat format = keys.holds<Half>() ? MatrixFormat::f16 : MatrixFormat::bf16;
   // A hidden key's score is minus infinity, and must stay so when it is scaled.
-  return features.async_copies && features.multiplies(format) && !keys.holds<float>() &&
-         queries.has_type_of(keys) && values.has_type_of(keys) && std::isnormal(scale) &&
-         scale > 0 && problem.key_count() != 0 && is_aligned(queries) && is_aligned(keys) &&
-         is_aligned(values) && std::max(problem.key_count(), problem.query_count()) < (1U << 30);
+  return !key_counts && features.async_copies && features.multiplies(format) &&
+         !keys.holds<float>() && queries.has_type_of(keys) && values.has_type_of(keys) &&
+         std::isnormal(scale) && scale > 0 && problem.key_count() != 0 && is_aligned(queries) &&
+         is_aligned(keys) && is_aligned(values) &&
+         std::max(problem.key_count(), problem.query_count()) < (1U << 30);
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ std::optional<AttentionProblem> checked_attention(const Context& context, const 
                                                   const AnyTensor& values,
                                                   const AttentionOptions& options) {
   AttentionProblem problem{out, queries, keys, values, options.causal, 0};
-  auto& [o, q, k, v, causal, scale] = problem;
+  auto& [o, q, k, v, causal, scale, key_counts] = problem;
   const auto refuse_as = [&](std::string_view reason) {
     refuse(context,
            "attention of queries {}, keys {} and values {} does not fit an output of {}: {}",
@@ -51,12 +52,17 @@ std::optional<AttentionProblem> checked_attention(const Context& context, const 
   if (k.shape[1] == 0 ? q.shape[1] != 0 : q.shape[1] % k.shape[1] != 0)
     refuse_as("the heads of the queries must be a multiple of those of the keys");
   if (problem.size() > largest_size) refuse_as(fmt::format("the largest size is {}", largest_size));
+  if (options.key_counts && options.key_counts->size() != q.shape[0])
+    refuse_as(fmt::format("there are {} counts of keys, not one for each of the batch",
+                          options.key_counts->size()));
   require_distinct(context, "attention", o);
   if (count_of(o) == 0) return std::nullopt;
   for (Operand* operand : {&q, &k, &v}) {
     if (operand->strides[3] != 1 || overlap(o, *operand))
       *operand = copy_of(context, *operand, chunk_bytes);
   }
+  if (options.key_counts)
+    key_counts = Buffer<std::uint32_t>(apart_from(context, o, AnyTensor(*options.key_counts)).span);
   scale = options.scale.value_or(1 / std::sqrt(static_cast<float>(problem.size())));
   return problem;
 }
@@ -84,6 +90,7 @@ AttentionArguments arguments_for(const AttentionProblem& problem) {
           problem.queries.argument(),
           problem.keys.argument(),
           problem.values.argument(),
+          problem.key_counts,
           std::nullopt,
           problem.scale * std::numbers::log2e_v<float>,
           problem.causal,

@@ -55,7 +55,8 @@ class BlockAttention {
       const std::vector<Pieces> keys = load_rows(attention_.keys);
       const std::vector<Pieces> values = load_rows(attention_.values);
       for (unsigned row = 0; row < shape_.rows; ++row) {
-        const U32 end = min(attention_.seen_by(rows_.query_at(row)[2]), rows_.end_key);
+        const U32 end =
+            min(attention_.seen_by(rows_.query_at(row)[2], rows_.keys_in_use), rows_.end_key);
         add(found[row], scores(queries[row], keys), values,
             Simd<unsigned>::iota(Width{shape_.keys}) + first < end);
       }

@@ -9,13 +9,15 @@ namespace tessel::kernels {
 /// Stands for the highest score before any. It is finite, so that differences from it are numbers.
 inline constexpr float no_score = -3e38F;
 
-template <detail::Any Out, detail::Any In, detail::Any Logarithms, detail::Any Scale>
+template <detail::Any Out, detail::Any In, detail::Any Counts, detail::Any Logarithms,
+          detail::Any Scale>
 struct AttentionOf {
   /// If the keys are split into spans, its batch holds one result for each span in turn.
   Out out;
   In queries;
   In keys;
   In values;
+  std::optional<Counts> key_counts;
   /// Only then: of the sum of each result's weights.
   std::optional<Logarithms> logarithms;
   Scale scale;
@@ -24,9 +26,10 @@ struct AttentionOf {
   unsigned sharers;
 };
 
-using AttentionArguments = AttentionOf<Argument, Argument, TensorView<float>, float>;
+using AttentionArguments =
+    AttentionOf<Argument, Argument, Buffer<std::uint32_t>, TensorView<float>, float>;
 
-struct Attention : AttentionOf<Output, Input, Tensor<float>, F32> {
+struct Attention : AttentionOf<Output, Input, Slice<const std::uint32_t>, Tensor<float>, F32> {
   Attention(const AttentionOf& parameter) : AttentionOf(parameter) {}
 
   U32 batch() const { return Dimensions(queries).shape[0]; }
@@ -35,13 +38,15 @@ struct Attention : AttentionOf<Output, Input, Tensor<float>, F32> {
   U32 key_count() const { return Dimensions(keys).shape[2]; }
 
   /// The number of keys that a query sees, which are the first.
-  U32 seen_by(const U32& query) const {
-    if (!causal) return key_count();
-    return key_count() - min(query_count() - 1 - min(query, query_count() - 1), key_count());
+  U32 seen_by(const U32& query) const { return seen_by(query, key_count()); }
+  U32 seen_by(const U32& query, const U32& in_use) const {
+    if (!causal) return in_use;
+    return in_use - min(query_count() - 1 - min(query, query_count() - 1), in_use);
   }
 };
 
-using AttentionParameter = AttentionOf<Output, Input, Tensor<float>, F32>;
+using AttentionParameter =
+    AttentionOf<Output, Input, Slice<const std::uint32_t>, Tensor<float>, F32>;
 
 AttentionArguments arguments_for(const AttentionProblem& problem);
 
@@ -63,6 +68,7 @@ struct QueryRows {
   U32 key_head;
   U32 batch;
   U32 result_batch;
+  U32 keys_in_use;
   U32 first_key;
   /// Past the last that any of the rows sees.
   U32 end_key;

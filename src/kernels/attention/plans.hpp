@@ -18,6 +18,7 @@ struct AttentionProblem {
   Operand values;
   bool causal;
   float scale;
+  std::optional<Buffer<std::uint32_t>> key_counts = {};
 
   std::size_t size() const { return out.shape[3]; }
   std::size_t query_count() const { return out.shape[2]; }

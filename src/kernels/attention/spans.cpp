@@ -35,9 +35,17 @@ QueryRows::QueryRows(const Attention& attention, unsigned rows, const U32& span)
   key_head = block_id() / parts % key_heads;
   result_batch = block_id() / parts / key_heads;
   batch = result_batch % attention.batch();
-  first_key = result_batch / attention.batch() * span;
-  const U32 seen = attention.seen_by(query_at(rows - 1)[2]);
-  end_key = first_key + min(seen - min(seen, first_key), span);
+  keys_in_use = attention.key_count();
+  U32 share = span;
+  if (attention.key_counts) {
+    // The spans shrink alike, so that the blocks still have equal work.
+    const U32 spans = Dimensions(attention.out).shape[0] / attention.batch();
+    keys_in_use = min((*attention.key_counts)[batch], keys_in_use);
+    share = keys_in_use / spans + (keys_in_use % spans != 0U);
+  }
+  first_key = result_batch / attention.batch() * share;
+  const U32 seen = attention.seen_by(query_at(rows - 1)[2], keys_in_use);
+  end_key = first_key + min(seen - min(seen, first_key), share);
 }
 
 std::array<U32, 3> QueryRows::query_at(const U32& row) const {

@@ -29,8 +29,18 @@ class Encoder {
     For (i, 0U, 16U) bytes_[2 + i] = level(i) | level(i + 16) << 4;
   }
 
-  /// Each group of 32 spans its own range, which takes in zero.
-  void q4_k() const {
+  void q5_0() const {
+    const F32 scale = extreme(0, 32) / -16;
+    put_half(0, scale);
+    const auto level = [&](const U32& i) {
+      return min(cast<int>(value(i) * inverse(scale) + 16.5F), 31);
+    };
+    For (i, 0U, 16U) bytes_[6 + i] = (level(i) & 15) | level(i + 16) << 4;
+    For (i, 0U, 4U) bytes_[2 + i] = fifth_bits(level, 8 * i, 1);
+  }
+
+  /// Q4_K or Q5_K. Each group of 32 spans its own range, which takes in zero.
+  void with_minima(int highest_level) const {
     constexpr unsigned groups = 8;
     Array<float> steps(groups);
     Array<float> minima(groups);
@@ -40,7 +50,7 @@ class Encoder {
         highest = max(highest, value(i));
         minima[group] = max(minima[group], -value(i));
       }
-      steps[group] = (highest + minima[group]) / 15;
+      steps[group] = (highest + minima[group]) / highest_level;
     }
     const std::array codes = {six_bits(steps, 0), six_bits(minima, 2)};
     For (i, 0U, 4U) {
@@ -49,10 +59,14 @@ class Encoder {
       bytes_[12 + i] = (codes[0][i + 4] & 15) | codes[1][i + 4] << 4;
     }
     const auto level = [&](const U32& i) {
-      return nearest((value(i) + minima[i / 32]) * inverse(steps[i / 32]), 0, 15);
+      return nearest((value(i) + minima[i / 32]) * inverse(steps[i / 32]), 0, highest_level);
     };
-    For (i, 0U, 128U)
-      bytes_[16 + i] = level(i / 32 * 64 + i % 32) | level(i / 32 * 64 + i % 32 + 32) << 4;
+    const unsigned high_bytes = highest_level > 15 ? 32 : 0;
+    For (i, 0U, high_bytes) bytes_[16 + i] = fifth_bits(level, i, 32);
+    For (i, 0U, 128U) {
+      const U32 at = i / 32 * 64 + i % 32;
+      bytes_[16 + high_bytes + i] = (level(at) & 15) | level(at + 32) << 4;
+    }
   }
 
   void q6_k() const {
@@ -86,6 +100,14 @@ class Encoder {
   static F32 inverse(const F32& x) { return select(x == 0, 0, 1 / x); }
   static I32 nearest(const F32& x, int lowest, int highest) {
     return clamp(cast<int>(rint(x)), lowest, highest);
+  }
+
+  /// Those of eight levels, as a byte.
+  static I32 fifth_bits(const std::function<I32(const U32&)>& level, const U32& first,
+                        unsigned step) {
+    I32 bits = 0;
+    For (bit, 0U, 8U) bits |= level(first + bit * step) >> 4 << bit;
+    return bits;
   }
 
   F32 value(const U32& i) const { return row_.load<float>(first_ + i)[0]; }
@@ -131,7 +153,9 @@ void quantize_kernel(Slice<std::uint8_t> blocks, Input in, Quantization quantiza
   switch (quantization) {
     case Quantization::q8_0: return encoder.q8_0();
     case Quantization::q4_0: return encoder.q4_0();
-    case Quantization::q4_k: return encoder.q4_k();
+    case Quantization::q5_0: return encoder.q5_0();
+    case Quantization::q4_k: return encoder.with_minima(15);
+    case Quantization::q5_k: return encoder.with_minima(31);
     case Quantization::q6_k: return encoder.q6_k();
   }
 }

@@ -73,6 +73,28 @@ TEST_P(Conformance, AttentionDecodesOneToken) {
   expect_attention<float, Half>(device, {2, 6, 2, 1, 700, 64, {.causal = true}});
 }
 
+TEST_P(Conformance, AttentionReadsItsCountsOfKeysOnTheDevice) {
+  Case c{2, 4, 2, 2, 300, 16, {.causal = true}};
+  const Sample<float> q(device, {c.batch, c.heads, c.queries, c.size});
+  const Sample<Half> k(device, {c.batch, c.key_heads, c.keys, c.size});
+  const Sample<float> out(device, {c.batch, c.heads, c.queries, c.size});
+  const auto counts = device.alloc<u32>(2);
+  const Recording recording = device.capture(
+      [&] { kernels::attention(device, out, q, k, k, {.causal = true, .key_counts = counts}); });
+  for (const std::array<u32, 2> in_use : {std::array{1U, 299U}, std::array{9999U, 0U}}) {
+    counts.write(in_use);
+    recording.replay();
+    const auto expected = [&](const Shape& at) {
+      c.keys = std::min(in_use.at(at[0]), 300U);
+      return attended(c, q, k, k, at)[at[3]];
+    };
+    out.expect(expected, 2e-5, "with counts");
+  }
+  expect_error<ArgumentError>(
+      [&] { kernels::attention(device, out, q, k, k, {.key_counts = counts.view(0, 1)}); },
+      {"1 counts of keys"});
+}
+
 TEST_P(Conformance, AttentionTakesAnyLayoutAndSize) {
   expect_attention<float>(device, {1, 2, 2, 9, 13, 19, {true, -0.5F}, {0, 1, 2}});
   expect_attention<float>(device, {1, 2, 1, 5, 7, 6, {}, {.dense = 1}});

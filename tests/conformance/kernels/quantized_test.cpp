@@ -9,7 +9,7 @@ namespace {
 using kernels::QuantizedMatrix;
 
 constexpr std::array formats = {Quantization::q8_0, Quantization::q4_0, Quantization::q4_k,
-                                Quantization::q6_k};
+                                Quantization::q6_k, Quantization::q5_0, Quantization::q5_k};
 
 double half_at(const u8* bytes) {
   Half half{};
@@ -23,6 +23,10 @@ double value_in(Quantization quantization, const u8* block, std::size_t i) {
   };
   if (quantization == Quantization::q8_0) return half_at(block) * static_cast<i8>(block[2 + i]);
   if (quantization == Quantization::q4_0) return half_at(block) * (nibble(2 + i % 16, i >= 16) - 8);
+  if (quantization == Quantization::q5_0) {
+    const int high = block[2 + i / 8] >> i % 8 & 1;
+    return half_at(block) * (nibble(6 + i % 16, i >= 16) + 16 * high - 16);
+  }
   if (quantization == Quantization::q6_k) {
     const int low = nibble(i / 128 * 64 + i % 64, i % 128 >= 64);
     const int high = block[128 + i / 128 * 32 + i % 32] >> (i % 128 / 32 * 2) & 3;
@@ -32,8 +36,10 @@ double value_in(Quantization quantization, const u8* block, std::size_t i) {
   const u8* packed = block + 4;
   const int scale = j < 4 ? packed[j] & 63 : nibble(8 + j, false) + 16 * (packed[j - 4] >> 6);
   const int minimum = j < 4 ? packed[j + 4] & 63 : nibble(8 + j, true) + 16 * (packed[j] >> 6);
-  return half_at(block) * scale * nibble(16 + i / 64 * 32 + i % 32, j % 2 == 1) -
-         half_at(block + 2) * minimum;
+  const bool has_five_bits = quantization == Quantization::q5_k;
+  const int low = nibble((has_five_bits ? 48 : 16) + i / 64 * 32 + i % 32, j % 2 == 1);
+  const int high = has_five_bits ? block[16 + i % 32] >> j & 1 : 0;
+  return half_at(block) * scale * (low + 16 * high) - half_at(block + 2) * minimum;
 }
 
 std::vector<double> values_of(const QuantizedMatrix& matrix) {
@@ -49,7 +55,7 @@ std::vector<double> values_of(const QuantizedMatrix& matrix) {
 /// Random bytes, but for scales that keep the values within about 1.
 QuantizedMatrix random_matrix(const Device& device, Quantization quantization, std::size_t rows,
                               std::size_t columns, std::size_t offset = 0) {
-  constexpr std::array<float, 4> units = {1.F / 128, 1.F / 8, 1.F / 1024, 1.F / 4096};
+  constexpr std::array units = {1.F / 128, 1.F / 8, 1.F / 1024, 1.F / 4096, 1.F / 16, 1.F / 2048};
   const BlockFormat format = block_format(quantization);
   std::vector<u8> bytes(offset + rows * columns / format.values * format.bytes);
   std::mt19937 engine(static_cast<u32>(bytes.size()));
@@ -87,7 +93,8 @@ TEST_P(Conformance, BlocksAreDecoded) {
 
 TEST_P(Conformance, QuantizingLosesLessThanAStep) {
   // The values lie from -1 to 1. The level for 1 is missing where the formats are lopsided.
-  constexpr std::array<double, 4> steps = {0.6 / 127, 1.01 / 8, 0.6 * 2 / 15, 1.1 / 32};
+  constexpr std::array steps = {0.6 / 127, 1.01 / 8,  0.6 * 2 / 15,
+                                1.1 / 32,  1.01 / 16, 0.7 * 2 / 31};
   const Sample<float> in(device, {3, 512}, {.dense = 1});
   for (const Quantization quantization : formats) {
     const std::vector<double> values = values_of(kernels::quantize(device, in, quantization));
