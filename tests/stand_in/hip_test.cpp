@@ -60,7 +60,7 @@ TEST_P(StandInHip, FunctionsHaveTheirMeaning) {
       "twice(table[t + 1]) == 8 && min(-1, 1) == -1 && max(1.0f, NAN) == 1",
       "__popc(7) == 3 && __clz(0) == 32 && __clzll(1) == 63 && __ffs(0) == 0 && __ffsll(8LL) == 4",
       "__brev(1) == 1u << 31 && __brevll(1) == 1ull << 63",
-      "__mulhi(-2, 3) == -1 && __umulhi(~0u, 2) == 1 && __mul64hi(-2, 3) == -1 && "
+      "__mulhi(-2, 3) == -1 && __umulhi(~0u, 2) == 1 && __mul64hi(-2, 3) == -1",
       "__umul64hi(~0ull, 2) == 1",
       "fmaf(4097.0f + t, 4097, -16785408) == 1 && (4097.0f + t) * 4097 - 16785408 == 0",
       "sqrtf(9 + t) == 3 && rint(2.5 + t) == 2 && copysignf(floorf(1.5f), -1) == -1",

@@ -25,8 +25,8 @@ TEST_F(StandInLanguage, VectorsConvertAndCompareByParts) {
       "all(uchar2(200, 3) + uchar2(100) == uchar2(44, 103))",
       "(2 * half2(1.5h, 2) - 1).y == 3 && (uchar2(1) << uchar2(9)).x == 2",
       "all(select(int2(1, 2), int2(3, 4), bool2(true, false)) == int2(3, 2))",
-      "all(int4(packed_char4(-1, 2, 3, 4)).xy == int2(-1, 2)) && uint4(uint2(1, 2), 3, 4)[zero + "
-      "3] == 4",
+      "all(int4(packed_char4(-1, 2, 3, 4)).xy == int2(-1, 2))",
+      "uint4(uint2(1, 2), 3, 4)[zero + 3] == 4",
       "sizeof(float3) == 16 && sizeof(packed_float3) == 12 && alignof(packed_float4) == 4",
       "sizeof(float2x4) == 32 && float2x2(float2(1, 2), float2(3, 4))[1][0] == 3",
       "as_type<uint>(half2(1, 2)) == 0x40003c00 && as_type<uint2>(5ul << 32).y == 5",
@@ -46,8 +46,8 @@ TEST_F(StandInLanguage, FloatsRoundOnceForEachOperation) {
       "sizeof(1.0) == 4 && __METAL_VERSION__ == 320",
       "rint(2.5f) == 2 && floor(-0.5h) == -1 && ceil(0.5f) == 1 && trunc(-1.5f) == -1",
       "fmin(NAN, 1.0f) == 1 && copysign(2.0f, -0.0f) == -2 && abs(-2.0h) == 2",
-      "fast::exp2(3.0f) == 8 && precise::log2(8.0f) == 3 && fast::divide(1.0f, 4.0f) == "
-      "rsqrt(16.0f)",
+      "fast::exp2(3.0f) == 8 && precise::log2(8.0f) == 3",
+      "fast::divide(1.0f, 4.0f) == rsqrt(16.0f)",
   });
 }
 
