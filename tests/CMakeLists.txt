@@ -57,7 +57,7 @@ endif()
 # minutes to compile some kernels of wide vectors, so those are among the slow tests.
 set(wide "*Of32Lanes/*:*Of67Lanes/*:*MathsFunctionsWorkOnEachLane/*")
 if(TARGET tessel-conformance)
-  set_tests_properties(conformance PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/vulkan_*:*/webgpu_*")
+  set_tests_properties(conformance PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/vulkan_*:*/webgpu_*:*/msl_*:*/hip??_*:*/nvcc_*")
   add_test(NAME conformance-webgpu COMMAND tessel-conformance --gtest_filter=*/webgpu_*-${wide})
   set_tests_properties(conformance-webgpu PROPERTIES SKIP_REGULAR_EXPRESSION "Running 0 tests" COST 900)
   foreach(device vulkan webgpu)
@@ -67,6 +67,27 @@ if(TARGET tessel-conformance)
       SKIP_REGULAR_EXPRESSION "Running 0 tests" LABELS slow)
   endforeach()
 endif()
+
+# Exported source. HIP and CUDA C++ share nearly all their text, and their vendors' compilers take a
+# second for each kernel. So the whole suite goes through those only among the slow tests.
+function(tessel_add_export_test name device environment)
+  list(JOIN ARGN "*/${device}_*:*" filter)
+  add_test(NAME conformance-${name} COMMAND tessel-conformance --gtest_filter=*${filter}*/${device}_*)
+  set_tests_properties(conformance-${name} PROPERTIES
+    ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "Running 0 tests" COST 300)
+endfunction()
+if(TARGET tessel-conformance)
+  tessel_add_export_test(msl msl "" Conformance)
+  tessel_add_export_test(hip64 hip64 TESSEL_RANDOM_SEEDS=40 Conformance)
+  tessel_add_export_test(hip32 hip32 "" Warp Shuffle Votes Sort)
+  tessel_add_export_test(nvcc nvcc TESSEL_RANDOM_SEEDS=8
+    Atomic Votes .Operators StrictMath Overlap Random EveryPlan)
+  foreach(device hip32 hip64 nvcc)
+    tessel_add_export_test(${device}-compiled ${device} TESSEL_TEST_HIPRTC=1 Conformance)
+    set_tests_properties(conformance-${device}-compiled PROPERTIES LABELS slow)
+  endforeach()
+endif()
+
 if(TARGET tessel-conformance AND TESSEL_VULKAN)
   add_test(NAME conformance-vulkan COMMAND tessel-conformance --gtest_filter=*/vulkan_*-${wide})
   # What is emulated on a device that has no optional feature: warps, floats and atomics.

@@ -155,7 +155,7 @@ class Printer {
       }
       std::string text = node->type == none ? "" : definitions({&node, 1});
       text += info(node->op).name;
-      if (!node->operands.empty()) text += " " + list(node->operands);
+      if (!node->operands.empty()) text.append(1, ' ').append(list(node->operands));
       line(depth, text + attribute_text(*node));
     }
     if (!region.yields.empty()) line(depth, "yield " + list(region.yields));

@@ -124,7 +124,8 @@ TEST_P(Conformance, ADeviceDescribesItself) {
   const Features& features = device.features();
   EXPECT_EQ(device.name(), GetParam());
   EXPECT_FALSE(device.description().empty());
-  EXPECT_TRUE(features.warp_size == 8 || features.warp_size == 16 || features.warp_size == 32);
+  EXPECT_TRUE(std::has_single_bit(features.warp_size) && features.warp_size >= 8 &&
+              features.warp_size <= 64);
   EXPECT_GT(features.memory_bytes, 0u);
   EXPECT_GE(features.max_shared_bytes, 16'384u);
 }

@@ -159,6 +159,7 @@ TEST_P(Conformance, AKernelIsCompiledOnceForAllWhoOpenTheDevice) {
     expect_error<KernelError>([&] { opened.sync(); }, {marked_line});
     storage::flush_kernels();
     const storage::Lookups after = storage::kernel_lookups();
+    if (!has_or_skip(!opened.description().starts_with("exported"), "stored kernels")) return;
     EXPECT_EQ(after.missed == before.missed, is_warm);
     if (is_warm) {
       EXPECT_GE(after.found - before.found, 2U);

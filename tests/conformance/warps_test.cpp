@@ -233,7 +233,7 @@ TEST_P(Conformance, VotesCountTheActiveLanes) {
     expect(4,
            [&](u32 t) { return t - t % block.warp + static_cast<u32>(std::countr_zero(all(t))); });
     expect(5, [&](u32 t) {
-      return std::popcount(all(t)) + 100 * std::popcount(all(t) & 0x5555'5555);
+      return std::popcount(all(t)) + 100 * std::popcount(all(t) & 0x5555'5555'5555'5555);
     });
     expect(6, [&](u32 t) { return t % 2 == 1 && block.active(t - 1); });
   }

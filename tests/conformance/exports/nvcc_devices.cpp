@@ -11,6 +11,7 @@
 #include "devices/cuda/cuda.hpp"
 #include "devices/emulator/emulator.hpp"
 #include "ptx/signature.hpp"
+#include "support/float_environment.hpp"
 #include "targets/source/cpp.hpp"
 #include "targets/source/cuda_cpp.hpp"
 #include "targets/source/source.hpp"
@@ -80,7 +81,9 @@ class Compiled final : public runtime::Backend {
     profile_.features.processor_count = machine_->profile().features.processor_count;
   }
 
-  std::string description() const override { return "nvcc's code on " + machine_->description(); }
+  std::string description() const override {
+    return "exported source, through nvcc to " + machine_->description();
+  }
   const ir::Profile& profile() const override { return profile_; }
   void start() override { machine_->start(); }
   std::optional<Address> allocate(std::size_t bytes) override { return machine_->allocate(bytes); }
@@ -94,6 +97,7 @@ class Compiled final : public runtime::Backend {
     return std::make_unique<Queue>(machine_->new_queue());
   }
   std::unique_ptr<runtime::Program> load(const ir::Function& kernel) override {
+    const StandardFloatEnvironment environment;
     return std::make_unique<Program>(*machine_, kernel);
   }
 

@@ -12,6 +12,7 @@
 #include "runtime/backend.hpp"
 #include "stand_in/hip.hpp"
 #include "stand_in/metal.hpp"
+#include "support/float_environment.hpp"
 #include "support/settings.hpp"
 #include "targets/source/cpp.hpp"
 #include "targets/source/cuda_cpp.hpp"
@@ -94,6 +95,7 @@ class Queue final : public runtime::Queue {
     buffers.reserve(program.parameters.buffers.size());
     for (const ir::Binding& binding : program.parameters.buffers)
       buffers.push_back(machine_.from(slots[binding.slot]));
+    const StandardFloatEnvironment environment;
     try {
       runtime::for_each_dispatch(blocks, dispatch_limit, [&](const runtime::Dispatch& part) {
         std::vector<std::uint32_t> words = program.parameters.words_for(slots, blocks, part);
@@ -159,6 +161,7 @@ class StandIn final : public runtime::Backend {
 
   std::unique_ptr<runtime::Queue> new_queue() override { return std::make_unique<Queue>(machine_); }
   std::unique_ptr<runtime::Program> load(const ir::Function& kernel) override {
+    const StandardFloatEnvironment environment;
     return std::make_unique<Program>(kernel, load_(kernel));
   }
 

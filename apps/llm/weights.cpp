@@ -1,0 +1,154 @@
+#include "llm/weights.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace llm {
+namespace {
+
+using Bytes = tessel::Buffer<std::uint8_t>;
+
+/// A tensor's name, and its rows or, for a vector, its elements.
+using Wanted = std::initializer_list<std::pair<std::string, std::size_t>>;
+
+/// Goes through the tensors twice: to check and measure them, and then to copy them.
+class Loader {
+ public:
+  Loader(const Gguf& file, const Shape& shape) : file_(file), shape_(shape) {}
+
+  Weights load(const tessel::Device& device) {
+    take_all();
+    for (const FileTensor& tensor : file_.tensors()) {
+      if (!taken_.contains(&tensor) && tensor.name != "rope_freqs.weight")
+        file_.refuse(
+            fmt::format("it has a tensor {}, for which this architecture has no use", tensor.name));
+    }
+    device_ = &device;
+    return take_all();
+  }
+
+ private:
+  static constexpr std::size_t alignment = 256;
+  /// The file's pages leave memory after each such piece.
+  static constexpr std::size_t piece_bytes = std::size_t{16} << 20;
+
+  const FileTensor& checked(const std::string& name, std::size_t rows, std::size_t columns) {
+    const FileTensor* tensor = file_.find(name);
+    if (tensor == nullptr) file_.refuse(fmt::format("it has no tensor {}", name));
+    if (tensor->rows != rows || tensor->columns != columns) {
+      file_.refuse(fmt::format("its tensor {} is {} by {}, not {} by {}", name, tensor->rows,
+                               tensor->columns, rows, columns));
+    }
+    taken_.insert(tensor);
+    return *tensor;
+  }
+
+  /// A part of one large buffer: a buffer for each would be rounded up.
+  Bytes copy(std::span<const FileTensor* const> tensors) {
+    std::size_t size = 0;
+    for (const FileTensor* tensor : tensors) size += tensor->bytes.size();
+    const std::size_t padded = (size + alignment - 1) / alignment * alignment;
+    copied_bytes_ += size;
+    if (device_ == nullptr) {
+      waiting_bytes_ += padded;
+      return {};
+    }
+    if (room_.size() < padded) {
+      room_ = device_->alloc_uninitialized<std::uint8_t>(
+          std::max(padded, std::min(waiting_bytes_, device_->features().max_buffer_bytes)));
+    }
+    Bytes own = room_.view(0, size);
+    room_ = room_.view(padded, room_.size() - padded);
+    waiting_bytes_ -= padded;
+    std::size_t offset = 0;
+    for (const FileTensor* tensor : tensors) {
+      for (auto rest = tensor->bytes; !rest.empty();) {
+        const auto piece = rest.first(std::min(rest.size(), piece_bytes));
+        own.view(offset, piece.size()).write(piece);
+        file_.forget(piece);
+        offset += piece.size();
+        rest = rest.subspan(piece.size());
+      }
+    }
+    return own;
+  }
+
+  Vector vector(const std::string& prefix, Wanted wanted) {
+    std::vector<const FileTensor*> tensors;
+    for (const auto& [name, size] : wanted) {
+      tensors.push_back(&checked(prefix + name, 1, size));
+      if (tensors.back()->type != TensorType::f32)
+        file_.refuse(fmt::format("its tensor {}{} is not F32", prefix, name));
+    }
+    return copy(tensors).as<float>();
+  }
+
+  /// Neighbours of one type become one matrix, and so one launch.
+  Linear linear(const std::string& prefix, Wanted wanted, std::size_t columns) {
+    std::vector<const FileTensor*> tensors;
+    for (const auto& [name, rows] : wanted)
+      tensors.push_back(&checked(prefix + name + ".weight", rows, columns));
+    Linear parts;
+    for (auto first = tensors.begin(), end = first; first != tensors.end(); first = end) {
+      std::size_t rows = 0;
+      for (; end != tensors.end() && (*end)->type == (*first)->type; ++end) rows += (*end)->rows;
+      parts.push_back({(*first)->type, rows, columns, copy({first, end})});
+    }
+    return parts;
+  }
+
+  Layer layer(const std::string& prefix) {
+    const std::size_t queries = shape_.heads * shape_.head_size;
+    const std::size_t keys = shape_.key_heads * shape_.head_size;
+    Layer layer;
+    layer.attention_norm = vector(prefix, {{"attn_norm.weight", shape_.width}});
+    layer.to_heads =
+        linear(prefix, {{"attn_q", queries}, {"attn_k", keys}, {"attn_v", keys}}, shape_.width);
+    if (shape_.has_biases)
+      layer.head_biases =
+          vector(prefix, {{"attn_q.bias", queries}, {"attn_k.bias", keys}, {"attn_v.bias", keys}});
+    if (shape_.normalizes_heads)
+      layer.head_norms = vector(prefix, {{"attn_q_norm.weight", shape_.head_size},
+                                         {"attn_k_norm.weight", shape_.head_size}});
+    layer.from_heads = linear(prefix, {{"attn_output", shape_.width}}, queries);
+    layer.hidden_norm = vector(prefix, {{"ffn_norm.weight", shape_.width}});
+    layer.to_hidden =
+        linear(prefix, {{"ffn_gate", shape_.hidden}, {"ffn_up", shape_.hidden}}, shape_.width);
+    layer.from_hidden = linear(prefix, {{"ffn_down", shape_.width}}, shape_.hidden);
+    return layer;
+  }
+
+  Weights take_all() {
+    const FileTensor* table = file_.find("token_embd.weight");
+    const std::size_t vocabulary = table != nullptr ? std::max<std::size_t>(table->rows, 1) : 0;
+    const bool is_tied = file_.find("output.weight") == nullptr;
+    Weights weights{linear("", {{"token_embd", vocabulary}}, shape_.width)[0], {}, {}, {}};
+    copied_bytes_ = is_tied ? weights.embeddings.bytes.size() : 0;
+    while (weights.layers.size() < shape_.layers)
+      weights.layers.push_back(layer(fmt::format("blk.{}.", weights.layers.size())));
+    weights.output_norm = vector("", {{"output_norm.weight", shape_.width}});
+    weights.output =
+        is_tied ? Linear{weights.embeddings} : linear("", {{"output", vocabulary}}, shape_.width);
+    weights.streamed_bytes = copied_bytes_;
+    return weights;
+  }
+
+  const Gguf& file_;
+  const Shape& shape_;
+  /// Null in the first pass.
+  const tessel::Device* device_ = nullptr;
+  std::set<const FileTensor*> taken_;
+  std::size_t waiting_bytes_ = 0;
+  std::size_t copied_bytes_ = 0;
+  Bytes room_;
+};
+
+}  // namespace
+
+Weights load_weights(const tessel::Device& device, const Gguf& file, const Shape& shape) {
+  return Loader(file, shape).load(device);
+}
+
+}  // namespace llm
