@@ -7,7 +7,7 @@ packages_of() {
     build)
       echo g++ make cmake ninja-build pkgconf llvm-19-dev libtbb-dev libfmt-dev libxxhash-dev \
         libsqlite3-dev libcli11-dev nlohmann-json3-dev libstb-dev libexif-dev libvulkan-dev \
-        spirv-headers ;;
+        spirv-headers libpcre2-dev ;;
     test)
       echo libgtest-dev libgmock-dev python3 python3-pil mesa-vulkan-drivers \
         vulkan-validationlayers spirv-tools clang-19 ;;

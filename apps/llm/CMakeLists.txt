@@ -1,0 +1,16 @@
+find_package(fmt REQUIRED)
+set(fmt fmt::fmt)
+set(pcre2 pcre2-8)
+if(TESSEL_STATIC_DEPENDENCIES)
+  set(fmt fmt::fmt-header-only)
+  set(pcre2 libpcre2-8.a)
+endif()
+find_library(TESSEL_PCRE2_LIBRARY ${pcre2} REQUIRED DOC "PCRE2 (on Debian, libpcre2-dev)")
+find_path(TESSEL_PCRE2_INCLUDE pcre2.h REQUIRED DOC "PCRE2 (on Debian, libpcre2-dev)")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(tessel-llm-core STATIC ${sources})
+target_include_directories(tessel-llm-core
+  PUBLIC ${PROJECT_SOURCE_DIR}/apps PRIVATE ${TESSEL_PCRE2_INCLUDE})
+target_link_libraries(tessel-llm-core PUBLIC tessel ${fmt} PRIVATE ${TESSEL_PCRE2_LIBRARY})
