@@ -48,16 +48,17 @@ bench:
 	$(NEED) build test peers
 	@tools/install_environment.sh
 	$(CONFIGURE)
-	$(BUILD) --target tessel-bench tessel-cli
+	$(BUILD) --target tessel-bench tessel-cli tessel-llm
 	build/bin/tessel-bench --suite compiler
 	build/bin/tessel-bench --suite simd
 	build/bin/tessel-bench --suite ptx
 	build/bin/tessel-bench --suite kernels
+	build/bin/tessel-bench --suite llm
 
 install:
 	$(NEED) build
 	$(CONFIGURE) $(WITHOUT_CHECKS)
-	$(BUILD) --target tessel tessel-cli
+	$(BUILD) --target tessel tessel-cli tessel-llm
 	cmake --install build --prefix "$(PREFIX)"
 
 lint:

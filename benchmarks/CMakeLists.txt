@@ -1,10 +1,11 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp compiler/*.cpp simd/*.cpp ptx/*.cpp kernels/*.cpp)
+file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp compiler/*.cpp simd/*.cpp ptx/*.cpp kernels/*.cpp
+  llm/suite.cpp)
 add_executable(tessel-bench ${bench_sources} compiler/peers/missing.cpp)
 target_include_directories(tessel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tessel-bench PRIVATE tessel-program nlohmann_json::nlohmann_json
+target_link_libraries(tessel-bench PRIVATE tessel-program tessel-random-model nlohmann_json::nlohmann_json
   $<IF:$<BOOL:${TESSEL_STATIC_DEPENDENCIES}>,fmt::fmt-header-only,fmt::fmt>)
 set_source_files_properties(compiler/overheads.cpp PROPERTIES COMPILE_DEFINITIONS
   "BENCH_COMPILER=\"${CMAKE_CXX_COMPILER}\";BENCH_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
@@ -20,3 +21,7 @@ foreach(peer OPENMP ISPC POCL NVCC HIGHWAY GLSL WGSL)
   endif()
 endforeach()
 include(kernels/peers.cmake)
+
+tessel_bench_library(LLAMA llama.h llama)
+set_property(SOURCE llm/suite.cpp PROPERTY COMPILE_DEFINITIONS
+  BENCH_WITH_LLAMA=$<BOOL:${with_LLAMA}> BENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -33,7 +33,8 @@ const std::map<std::string, Suite (*)()>& suites() {
   static const std::map<std::string, Suite (*)()> by_name = {{"compiler", compiler_suite},
                                                              {"simd", simd_suite},
                                                              {"ptx", ptx_suite},
-                                                             {"kernels", kernels_suite}};
+                                                             {"kernels", kernels_suite},
+                                                             {"llm", llm_suite}};
   return by_name;
 }
 

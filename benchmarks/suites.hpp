@@ -34,6 +34,7 @@ Suite compiler_suite();
 Suite simd_suite();
 Suite ptx_suite();
 Suite kernels_suite();
+Suite llm_suite();
 
 /// Parsing and checking a module of 10 MB, against ptxas.
 Row measure_ptx_parsing(const tessel::Device& device);

@@ -1,4 +1,4 @@
-# Adds each library that is found to the kernels suite. A peer's files are peers/<its name>*.
+# Adds each library that is found to the kernels suite. A peer's files are */peers/<its name>*.
 
 set(conda ${PROJECT_SOURCE_DIR}/.cache/conda)
 file(GLOB suite_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
@@ -19,7 +19,7 @@ function(tessel_bench_library peer header)
     list(APPEND libraries -Wl,${TESSEL_${name}_LIBRARY},-rpath,${folder})
   endforeach()
   string(TOLOWER ${peer} prefix)
-  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/peers/${prefix}*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/peers/${prefix}*.cpp)
   target_sources(tessel-bench PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-isystem;${TESSEL_${peer}_DIR}")
   target_link_libraries(tessel-bench PRIVATE ${libraries})

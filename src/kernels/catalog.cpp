@@ -41,9 +41,9 @@ QuantizedMatrix blank_weights(const Context& c, Quantization quantization) {
           quantization, side, side};
 }
 
-template <Quantization Format, std::size_t Vectors>
+template <Quantization Format, std::size_t Vectors, TensorElement T = float>
 void quantized_product(const Context& c) {
-  quantized_matmul(c, blank(c, {Vectors, side}), blank(c, {Vectors, side}),
+  quantized_matmul(c, blank<T>(c, {Vectors, side}), blank<T>(c, {Vectors, side}),
                    blank_weights(c, Format));
 }
 
@@ -99,6 +99,8 @@ constexpr Call calls[] = {
     {{"gemv_q4_k", "Q4_K weights and one vector"}, quantized_product<q4_k, 1>},
     {{"gemv_q6_k", "Q6_K weights and one vector"}, quantized_product<q6_k, 1>},
     {{"gemm_q8_0", "Q8_0 weights and 512 vectors"}, quantized_product<q8_0, 512>},
+    {{"gemm_q8_0_f16", "the same, where the vectors are of f16"},
+     quantized_product<q8_0, 512, Half>},
     {{"gemm_q4_0", "Q4_0 weights and 512 vectors"}, quantized_product<q4_0, 512>},
     {{"gemm_q4_k", "Q4_K weights and 512 vectors"}, quantized_product<q4_k, 512>},
     {{"gemm_q6_k", "Q6_K weights and 512 vectors"}, quantized_product<q6_k, 512>},

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include <tessel/lang/bits.hpp>
 #include <tessel/lang/simd_views.hpp>
 
 #include "lang/native.hpp"
@@ -189,8 +190,12 @@ QuantizedView::QuantizedView(const Slice<const std::uint8_t>& blocks, Quantizati
 F32 QuantizedView::operator()(const U32& row, const U32& column, SourceLocation where) const {
   const Decoder decoder(
       {place_of(*this, bytes_, row, column / run_length, column % run_length, where)});
-  const F32 level = cast<int>(decoder.levels(quantization_)[0] & 255) -
-                    static_cast<int>(block_format(quantization_).bias);
+  const U32 stored = decoder.levels(quantization_)[0] & 255;
+  const unsigned bias = block_format(quantization_).bias;
+  // NVIDIA's GPUs convert integers slowly. The low bits of 2^23 count in ones.
+  const F32 level = features().ptx_capability != 0
+                        ? bit_cast<float>(stored ^ 0x4b000000) - static_cast<float>(0x800000 + bias)
+                        : cast<float>(cast<int>(stored - bias));
   return decoder.scales(quantization_)[0] * level - decoder.minima(quantization_)[0];
 }
 

@@ -38,6 +38,7 @@ constexpr const char* no_nvcc = "built without nvcc";
 Contender nvcc_contender(const Problem& /*problem*/) { throw Unavailable(no_nvcc); }
 void cuda_select_device(int /*index*/) { throw Unavailable(no_nvcc); }
 Job cuda_device_copy(std::size_t /*bytes*/) { throw Unavailable(no_nvcc); }
+std::size_t cuda_used_bytes() { throw Unavailable(no_nvcc); }
 Job cuda_bare_launch() { throw Unavailable(no_nvcc); }
 #endif
 

@@ -278,6 +278,13 @@ Job cuda_device_copy(std::size_t bytes) {
   return {[=] { require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice)); }, wait};
 }
 
+std::size_t cuda_used_bytes() {
+  std::size_t spare = 0;
+  std::size_t all = 0;
+  require(cudaMemGetInfo(&spare, &all));
+  return all - spare;
+}
+
 Job cuda_bare_launch() {
   const Memory out(warp_lanes * sizeof(unsigned));
   cudaFunction_t function = nullptr;

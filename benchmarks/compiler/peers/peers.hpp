@@ -29,6 +29,8 @@ void cuda_select_device(int index);
 
 /// The driver's copy of `bytes` within the GPU: the limit for kernels that stream.
 Job cuda_device_copy(std::size_t bytes);
+/// The memory in use on the GPU, by all programs.
+std::size_t cuda_used_bytes();
 
 /// A bare cuLaunchKernel of one warp that stores a word for each thread.
 Job cuda_bare_launch();

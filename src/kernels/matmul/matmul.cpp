@@ -138,6 +138,7 @@ void run_product(const Context& context, Problem problem, const MatmulPlan& plan
 void detail::run_matmul(const Context& context, const AnyTensor& out, const AnyTensor& left,
                         const AnyTensor& right, const ProductLaunch& launch) {
   Problem problem = checked_problem(context, out, left, right);
+  if (!launch && multiply_few_rows(context, problem)) return;
   const MatmulPlan plan = plan_for(context, problem);
   run_product(context, std::move(problem), plan, launch);
 }

@@ -39,6 +39,10 @@ MatmulPlan plan_for(const Context& context, const Problem& problem);
 /// What tuning results know it by.
 std::string name_of(const MatmulPlan& plan);
 
+/// Computes it with no plan, if it is of floats, has few rows and runs along the terms on both
+/// sides.
+bool multiply_few_rows(const Context& context, const Problem& problem);
+
 /// Without `launch`, there is no epilogue.
 void run_product(const Context& context, Problem problem, const MatmulPlan& plan,
                  const detail::ProductLaunch& launch = {});

@@ -29,13 +29,13 @@ void quantized_matmul(const Context& context, const AnyTensor& out, const AnyTen
   Operand blocks = apart_from(context, results, AnyTensor(weights.blocks()));
   collapse({&results, &vectors}, 1);
 
-  if (count_of(results) / weights.rows() <= most_vectors && weights.columns() != 0) {
-    const auto multiply =
-        is_cpu(context.features()) ? multiply_vectors_on_cores : multiply_vectors_in_teams;
-    const QuantizedMatrix apart(Buffer<std::uint8_t>(blocks.span), weights.quantization(),
-                                weights.rows(), weights.columns());
-    if (multiply(context, results, vectors, apart)) return;
-  }
+  const bool has_few = count_of(results) / weights.rows() <= most_vectors;
+  const auto multiply = !has_few                     ? multiply_vectors_in_groups
+                        : is_cpu(context.features()) ? multiply_vectors_on_cores
+                                                     : multiply_vectors_in_teams;
+  const QuantizedMatrix apart(Buffer<std::uint8_t>(blocks.span), weights.quantization(),
+                              weights.rows(), weights.columns());
+  if (weights.columns() != 0 && multiply(context, results, vectors, apart)) return;
   collapse({&results, &vectors}, 2);
   const Problem problem{results, vectors, blocks, weights.quantization()};
   run_product(context, problem, plan_for(context, problem));

@@ -36,5 +36,8 @@ bool multiply_vectors_on_cores(const Context& context, const Operand& out, const
                                const QuantizedMatrix& weights);
 bool multiply_vectors_in_teams(const Context& context, const Operand& out, const Operand& in,
                                const QuantizedMatrix& weights);
+/// For many vectors, which are not rounded. False unless the device and the layouts suit it.
+bool multiply_vectors_in_groups(const Context& context, const Operand& out, const Operand& in,
+                                const QuantizedMatrix& weights);
 
 }  // namespace tessel::kernels

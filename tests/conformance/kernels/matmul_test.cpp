@@ -86,6 +86,11 @@ TEST_P(Conformance, AProductTakesAnyLayout) {
   expect_product<i8, i32>(device, {2, 35, 40, 150, {}, turned, {}});
 }
 
+TEST_P(Conformance, AFewRowsMultiplyDenseColumns) {
+  expect_product<Half, float>(device, {1, 1, 37, 512, {}, {}, {.dense = 1}});
+  expect_product<float, BFloat16>(device, {1, 3, 5, 77, {.dense = 1}, {.offset = 1}, {.dense = 1}});
+}
+
 TEST_P(Conformance, AProductMayHaveNoTermsOrNoElements) {
   expect_product<Half, float>(device, {1, 16, 8, 0});
   expect_product<Half, float>(device, {1, 0, 8, 16});

@@ -140,6 +140,16 @@ TEST_P(Conformance, AQuantizedMatrixMultipliesAMatrix) {
   expect_product<float>(device, random_matrix(device, Quantization::q8_0, 3, 0), 1);
 }
 
+TEST_P(Conformance, WarpGroupsMultiplyAQuantizedMatrix) {
+  if (!has_or_skip(device.features().warp_groups, "warp groups")) return;
+  for (const Quantization quantization : formats)
+    expect_product<Half>(device, random_matrix(device, quantization, 140, 512), 20);
+  // A GPU in hardware has the time for blocks that take several tiles.
+  const std::size_t rows = device.features().processor_count > 64 ? 9000 : 130;
+  expect_product<Half>(device, random_matrix(device, Quantization::q8_0, rows, 768), 260,
+                       {.gap = 8});
+}
+
 TEST_P(Conformance, AQuantizedProductKeepsANumberThatIsNotOne) {
   std::vector<float> in(768, 1);
   in[100] = std::numeric_limits<float>::quiet_NaN();
