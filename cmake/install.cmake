@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(tessel_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tessel)
 
-install(TARGETS tessel tessel-ptx EXPORT tessel)
+install(TARGETS tessel tessel-ptx tessel-msl EXPORT tessel)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 

@@ -1,16 +1,18 @@
-# The libraries. `tessel-ptx` is src/ptx and src/support; `tessel` is the rest of src/, less the
-# devices that are switched off.
+# The libraries. `tessel-ptx` is src/ptx and src/support, and `tessel-msl` is src/msl. `tessel` is
+# the rest of src/, less the devices that are switched off.
 
 file(GLOB_RECURSE tessel_ptx_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/src/ptx/*.cpp ${PROJECT_SOURCE_DIR}/src/support/*.cpp)
+file(GLOB tessel_msl_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/msl/*.cpp)
 file(GLOB_RECURSE tessel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
-list(REMOVE_ITEM tessel_sources ${tessel_ptx_sources})
+list(REMOVE_ITEM tessel_sources ${tessel_ptx_sources} ${tessel_msl_sources})
 tessel_drop_disabled_devices(tessel_sources)
 
-# The kernel library is left out of the digest: it reaches compiled code only through the IR.
+# The kernel library is left out of the digest: it reaches compiled code only through the IR. The
+# Metal optimiser does not reach it at all.
 file(GLOB_RECURSE digested CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/src/*.?pp ${PROJECT_SOURCE_DIR}/include/*.hpp)
-list(FILTER digested EXCLUDE REGEX "^(src|include/tessel)/kernels")
+list(FILTER digested EXCLUDE REGEX "^(src|include/tessel)/(kernels|msl/)")
 list(JOIN digested "\n" digested_lines)
 set(digest_list ${PROJECT_BINARY_DIR}/digested.txt)
 file(GENERATE OUTPUT ${digest_list} CONTENT "${digested_lines}\n")
@@ -22,19 +24,22 @@ add_custom_command(OUTPUT source_digest.cpp
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
 
 add_library(tessel-ptx STATIC ${tessel_ptx_sources})
+add_library(tessel-msl STATIC ${tessel_msl_sources})
 add_library(tessel STATIC ${tessel_sources} ${PROJECT_BINARY_DIR}/source_digest.cpp)
-add_library(tessel::ptx ALIAS tessel-ptx)
 add_library(tessel::tessel ALIAS tessel)
-set_target_properties(tessel-ptx PROPERTIES EXPORT_NAME ptx)
-target_link_libraries(tessel PUBLIC tessel-ptx)
-target_compile_features(tessel-ptx PUBLIC cxx_std_20)
-target_include_directories(tessel-ptx PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+foreach(part ptx msl)
+  add_library(tessel::${part} ALIAS tessel-${part})
+  set_target_properties(tessel-${part} PROPERTIES EXPORT_NAME ${part})
+  target_link_libraries(tessel PUBLIC tessel-${part})
+  target_compile_features(tessel-${part} PUBLIC cxx_std_20)
+  target_include_directories(tessel-${part} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
 
 # What code needs in order to include the headers in src/: the library and its tests.
 add_library(tessel-internals INTERFACE)
-foreach(library tessel tessel-ptx)
+foreach(library tessel tessel-ptx tessel-msl)
   set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${library} PRIVATE -fno-semantic-interposition)
   target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:tessel-internals>)
@@ -97,6 +102,7 @@ else()
   tessel_depend(XXHASH xxhash.h xxhash libxxhash-dev)
 endif()
 target_link_libraries(tessel-ptx PRIVATE ${tessel_link_libraries})
+target_link_libraries(tessel-msl PRIVATE ${tessel_link_libraries})
 if(TESSEL_STATIC_DEPENDENCIES)
   tessel_depend(SQLITE_STATIC sqlite3.h libsqlite3.a libsqlite3-dev)
 else()

@@ -13,6 +13,9 @@ void add_devices(CLI::App& app);
 /// `tessel emit [KERNEL] [--target T]`
 void add_emit(CLI::App& app);
 
+/// `tessel msl optimize IN -o OUT [--scratch-bytes N]`
+void add_msl(CLI::App& app);
+
 /// `tessel ptx check|fmt|info|ast`. Gives the `ptx` command, to which more can be added.
 CLI::App& add_ptx(CLI::App& app);
 /// `tessel ptx run`

@@ -7,6 +7,7 @@ void describe(CLI::App& app) {
   commands::add_cache(app);
   commands::add_devices(app);
   commands::add_emit(app);
+  commands::add_msl(app);
   commands::add_ptx_run(commands::add_ptx(app));
   // Unlike require_subcommand(1), this lets a misspelt command be named in the error.
   app.require_subcommand(0, 1);

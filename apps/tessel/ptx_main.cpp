@@ -1,5 +1,6 @@
 // `tessel`, where the library has the CPU device. Loading LLVM takes 25 ms and 50 MB, so this
-// program does without: it reads PTX itself, and hands any other command to `tessel-full`.
+// program does without: it reads PTX and Metal itself, and hands any other command to
+// `tessel-full`.
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
       std::set{"check"sv, "fmt"sv, "info"sv, "ast"sv}.contains(argv[2])) {
     return program::run("tessel", [](CLI::App& app) { commands::add_ptx(app); }, argc, argv);
   }
+  if (argc > 1 && argv[1] == "msl"sv) return program::run("tessel", commands::add_msl, argc, argv);
   std::error_code ignored;
   const auto full =
       std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("tessel-full");
