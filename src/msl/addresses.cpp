@@ -14,7 +14,8 @@ bool is_auto(const Type& type) { return type.name == "auto"; }
 
 /// The same address, seen through a pointer or a reference of a type.
 std::optional<Address> through(std::optional<Address> address, const Type& type) {
-  if (!address || type.is_volatile) return {};
+  if (!address || type.is_volatile || (type.space != Space::threadgroup && !is_auto(type)))
+    return {};
   // `const auto` makes the pointer constant, and not what it points to.
   if (!(is_auto(type) && type.is_plain())) {
     address->is_const = type.is_const || (is_auto(type) && address->is_const);

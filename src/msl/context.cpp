@@ -23,9 +23,9 @@ struct Reach {
 };
 
 Reach reach_of(const Node& mention) {
-  Reach reach{&wrapped(mention), mention.symbol->type.pointers > 0};
-  while (reach.node->parent->is(Kind::prefix, reach.is_pointer ? "*" : "&")) {
-    reach = {&wrapped(*reach.node->parent), !reach.is_pointer};
+  Reach reach{&mention, mention.symbol->type.pointers > 0};
+  while (user_of(*reach.node).is(Kind::prefix, reach.is_pointer ? "*" : "&")) {
+    reach = {&user_of(*reach.node), !reach.is_pointer};
   }
   return reach;
 }
@@ -59,14 +59,14 @@ Contexts::Changes Contexts::find_changes(const Symbol& context) {
     aliases.pop_back();
     for (const Node* mention : alias->mentions) {
       const auto [node, is_pointer] = reach_of(*mention);
-      const Node& use = *node->parent;
+      const Node& use = user_of(*node);
       if (use.kind == Kind::member) {
         if (access_of(use, false) != Access::read) changes[use.last->text].push_back(&use);
         continue;
       }
       const Symbol* callee = use.kind == Kind::call && is_pointer ? use[0].symbol : nullptr;
       if (callee == nullptr || callee->role != Symbol::Role::function) refuse_use(*mention);
-      const std::size_t position = argument_position(*node);
+      const std::size_t position = argument_position(wrapped(*node));
       if (followed.emplace(callee, position).second) {
         add_parameters(*mention, *callee, position, aliases);
       }
@@ -94,7 +94,7 @@ std::optional<Binding> Contexts::binding_of(const Node& member) {
   if (changes.size() > 1) {
     refuse(*changes[1], fmt::format("ambiguous: '{}' may be pointed elsewhere here", name));
   }
-  const Node* binding = changes.empty() ? nullptr : wrapped(*changes[0]).parent;
+  const Node* binding = changes.empty() ? nullptr : &user_of(*changes[0]);
   const Node* statement = binding != nullptr ? statement_of(*binding) : nullptr;
   if (statement == nullptr || statement->parent != kernel_.body ||
       !binding->is(Kind::assignment, "=") || statement->last > member.first ||

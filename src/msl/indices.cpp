@@ -130,7 +130,7 @@ std::string Indices::respell_variable(const Node& name, unsigned depth) {
   const Symbol* variable = variable_of(name);
   if (variable == nullptr || !is_integer(variable->type)) refuse_index(name);
   if (!induction_.body().contains(*variable->declaration)) {
-    if (outer_step(name)) refuse_index(*wrapped(name).parent);
+    if (outer_step(name)) refuse_index(user_of(name));
     return std::string(name.text);
   }
   const auto found = spellings_.find(variable);

@@ -20,9 +20,6 @@ void refuse_if_escaped(const History& history) {
                                       history.escape->text));
 }
 
-/// The expression that a written mention is the operand of.
-const Node& effect_of(const Node& mention) { return *wrapped(mention).parent; }
-
 /// The mention of a variable that comes `distance` places after another, or null.
 const Node* neighbour(const Node& mention, std::ptrdiff_t distance) {
   const std::vector<const Node*>& all = mention.symbol->mentions;
@@ -92,12 +89,12 @@ std::optional<Step> Induction::find_step(const Symbol& variable) const {
 const Node& Induction::only_update(const Symbol& variable,
                                    std::span<const Node* const> writes) const {
   const auto runs_each_trip = [&](const Node* mention) {
-    const Node* statement = statement_of(effect_of(*mention));
+    const Node* statement = statement_of(user_of(*mention));
     return statement != nullptr && (statement->parent == &body() || statement == &loop_[2]);
   };
   // Of several writes, the one to blame is not the one that looks most like Slang's.
   const Node* step = *std::ranges::max_element(writes, {}, [&](const Node* mention) {
-    const Node& effect = effect_of(*mention);
+    const Node& effect = user_of(*mention);
     const bool assigns = effect.is(Kind::assignment, "=");
     return std::tuple(runs_each_trip(mention), assigns && variable_of(effect[1]) != nullptr,
                       assigns);
@@ -107,7 +104,7 @@ const Node& Induction::only_update(const Symbol& variable,
     refuse(*step, fmt::format("'{}' is written here, but not by a step that runs once in each trip",
                               variable.name->text));
   }
-  return effect_of(*step);
+  return user_of(*step);
 }
 
 std::int64_t Induction::amount_of(const Symbol& variable, const Node& update) const {
@@ -139,7 +136,7 @@ const Node* Induction::seed_of(const Symbol& variable) const {
   const std::span before = uses_.of(variable).writes_between(variable.name, loop_[0].last);
   if (before.empty()) return declared;
   const Node& mention = *before.back();
-  const Node& seed = effect_of(mention);
+  const Node& seed = user_of(mention);
   const Node* next = neighbour(mention, 1);
   if (!seed.is(Kind::assignment, "=") || (next != nullptr && seed.contains(*next))) {
     refuse_write(mention);
@@ -148,7 +145,7 @@ const Node* Induction::seed_of(const Symbol& variable) const {
   const Node* previous = neighbour(mention, -1);
   const bool follows_write = before.size() > 1 && previous == before[before.size() - 2];
   const Node* unread = previous == nullptr ? declared
-                       : follows_write     ? &effect_of(*previous)
+                       : follows_write     ? &user_of(*previous)
                                            : nullptr;
   if (unread != nullptr && precedes(*unread, seed)) refuse_write(mention);
   return &seed;

@@ -71,7 +71,7 @@ class Loaders {
   }
 
   static Load load(const Node& name, Loader loader) {
-    const Node& call = *wrapped(name).parent;
+    const Node& call = user_of(name);
     const bool has_address = loader.source == Loader::Source::parameter;
     if (call.kind != Kind::call || &bare(call[0]) != &name ||
         (has_address && call.children.size() < loader.position + 2)) {

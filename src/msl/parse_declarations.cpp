@@ -186,6 +186,8 @@ void Parser::function(Function header, const Type& result, std::string signature
   if (symbol == nullptr || symbol->role != Symbol::Role::function) {
     symbol = &declare(Symbol::Role::function, *header.name);
   }
+  if (symbol->overloads.size() == max_list)
+    refuse(*header.name, "cannot parse: too many overloads");
   header.symbol = symbol;
   std::vector<bool>& takes_reference = symbol->takes_reference;
   takes_reference.resize(std::max(takes_reference.size(), header.parameters.size()));

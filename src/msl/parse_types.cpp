@@ -108,7 +108,7 @@ Parser::Nodes Parser::template_arguments() {
     } else {
       arguments.push_back(binary(sums));
     }
-  } while (accept(","));
+  } while (arguments.size() < max_list && accept(","));
   expect(">");
   return arguments;
 }

@@ -11,6 +11,8 @@ namespace tessel::msl {
 /// How deep the parser recurses, and how tall the tree grows through chains such as `a + b + c`.
 inline constexpr unsigned max_nesting = 256;
 inline constexpr unsigned max_height = 1000;
+/// The most arguments of a template, and overloads of a name. Each use may visit all of them.
+inline constexpr std::size_t max_list = 256;
 
 /// Adds the declarations of `tokens` to `shader`.
 void parse(const Tokens& tokens, Shader& shader);

@@ -13,6 +13,12 @@ const Node& wrapped(const Node& node) {
   return node.parent != nullptr && node.parent->kind == Kind::group ? wrapped(*node.parent) : node;
 }
 
+const Node& user_of(const Node& node) {
+  static const Node none;
+  const Node* parent = wrapped(node).parent;
+  return parent != nullptr ? *parent : none;
+}
+
 const Symbol* variable_of(const Node& node) {
   const Node& name = bare(node);
   const bool is_variable = name.kind == Kind::name && name.symbol != nullptr &&

@@ -155,6 +155,8 @@ struct Shader {
 const Node& bare(const Node& node);
 /// The outermost parentheses around a node, or the node.
 const Node& wrapped(const Node& node);
+/// The parent beyond any parentheses. A root, such as the extent in a type, has an `empty` one.
+const Node& user_of(const Node& node);
 /// The variable that an expression is, parentheses aside, or null.
 const Symbol* variable_of(const Node& node);
 /// The nearest ancestor of a kind, or null.

@@ -41,12 +41,12 @@ struct Slice {
 
 /// Either `*slice` for a reference or `slice + index` for a pointer.
 Slice slice_at(const Node& mention) {
-  const Node& sum = *wrapped(mention).parent;
-  const Node& cast = *wrapped(sum).parent;
+  const Node& sum = user_of(mention);
+  const Node& cast = user_of(sum);
   if (sum.is(Kind::binary, "+") && sum[1].constant && cast.kind == Kind::cast &&
       cast.type->pointers == 1 && cast.type->space == Space::threadgroup) {
-    const Node& value = *wrapped(cast).parent;
-    const Node& variable = *wrapped(value).parent;
+    const Node& value = user_of(cast);
+    const Node& variable = user_of(value);
     if (variable.kind == Kind::variable && &bare(value[0]) == &cast &&
         (variable.symbol->type.is_reference ? value.is(Kind::prefix, "*")
                                             : value.is(Kind::binary, "+"))) {
@@ -111,7 +111,7 @@ class Verifier {
     }
     const History& history = uses_.of(pointer);
     const Node* step = history.writes.size() == 1 && history.escape == nullptr
-                           ? wrapped(*history.writes[0]).parent
+                           ? &user_of(*history.writes[0])
                            : nullptr;
     const bool is_once_a_trip = step != nullptr && is_one_of(step->text, {"+=", "-="}) &&
                                 step->parent->kind == Kind::expression &&
@@ -146,7 +146,7 @@ void check_coverage(const Shader& shader, const MatrixKernel& kernel, const Veri
   for (const MatrixLoop& matrix : kernel.loops) {
     for_each_node(*matrix.loop, [&](const Node& node) {
       if (node.kind == Kind::name && variable_of(node) == nullptr && loaders.contains(node.text) &&
-          !verifier.has_checked(*wrapped(node).parent)) {
+          !verifier.has_checked(user_of(node))) {
         refuse(node, "this matrix load does not read through a walked pointer");
       }
     });
