@@ -226,6 +226,14 @@ TEST(MslDecline, AnAddressThatNoPointerCanWalk) {
                   "set it before the loop", "_S14 =");
 }
 
+TEST(MslDecline, APartOfAnIndexThatTheLoopChanges) {
+  for (const char* line : {"thread_0.x++;", "thread_0[0] = 0U;", "thread_0 = group_0;"}) {
+    expect_declined(
+        changed({{"(from_left_0)", "(from_left_0 + thread_0.x)"}, before(left_update, line)}),
+        "the loop changes 'thread_0'", line);
+  }
+}
+
 TEST(MslDecline, ABaseThatMayMove) {
   const Change use = {left_address, "base + from_left_0"};
   expect_declined(changed({use, after(left_seed, "threadgroup half* base = &left_1[0];"),

@@ -33,8 +33,8 @@ const std::vector<std::string> statements = {
     "(_S4, @I) /= 2U;",
     "(thread uint&)@I /= 2U;",
     "_S13 = min(@I /= 2U, _S13);",
-    "thread uint& @N = @I; @N /= 2U;",
-    "thread uint& @N{(@T)}; @N /= 2U;",
+    "thread auto& @N = @I; @N /= 2U;",
+    "thread auto& @N{(@T)}; @N /= 2U;",
     "halve(@I);",
     "halve_at(&@T);",
     "same(@I) /= 2U;",
@@ -44,10 +44,11 @@ const std::vector<std::string> statements = {
     "shift /= 2U;",
     "lanes.x /= 2U;",
     "lanes[0] /= 2U;",
+    "{ simdgroup_@E8x8 @N; simdgroup_load(@N, &@A[slice_0 + lanes.y], 8); @U lanes.y ^= 8U; }",
     "@I /\\\n= 2U;",
     "// @I = 0U; \\\n@I = 0U;",
     "/* */ @I /= 2U; /* */",
-    "if(slice_0 == 2U) { slice_0 += 1U; continue; }",
+    "if(rounds++ == 1U && @T > 0U) continue;",
     "if(slice_0 == 2U) break;",
     "kernelContext_1.@F = &spare_@A;",
     "repoint(&kernelContext_1);",
@@ -98,18 +99,20 @@ const std::vector<Change> replacements = {
 std::string with_scaffold() {
   return changed({
       before("[[kernel]]",
-             "void halve(thread uint& i) { i /= 2U; }\n"
-             "void halve_at(thread uint* i) { *i /= 2U; }\n"
+             "template <typename T> void halve(thread T& i) { i /= 2U; }\n"
+             "template <typename T> void halve_at(thread T* i) { *i /= 2U; }\n"
              "thread uint& same(thread uint& i) { return i; }\n"
              "void repoint(thread KernelContext_0* c) { c->left_0 = c->spare_0; }"),
       after("array<half, int(512)> threadgroup* left_0;", "array<half, 512> threadgroup* spare_0;"),
-      before("Shape_0 _S2 =",
+      before(left_array,
              "threadgroup array<half, 512> spare_left_1;\n"
              "threadgroup array<float, 512> spare_right_1;\n"
-             "kernelContext_1.spare_0 = &spare_left_1;\n"
+             "kernelContext_1.spare_0 = &spare_left_1;"),
+      before("Shape_0 _S2 =",
              "threadgroup half* base_left_1 = &left_1[0];\n"
              "threadgroup float* base_right_1 = &right_1[0];\n"
-             "uint shift = 8U, below = 0U - 64U, seeds = 0U; uint2 lanes = uint2(32U, 0U);\n"
+             "uint shift = 8U, below = 0U - 64U, seeds = 0U, rounds = 0U;\n"
+             "uint2 lanes = uint2(32U, 0U);\n"
              "thread uint* handle = &seeds;"),
       before("i_0 = i_0 + 64U;",
              "left_1[i_0] = (*kernelContext_1.left_0)[i_0];\n"
@@ -215,7 +218,8 @@ class Mutator {
 std::optional<std::vector<float>> run_if_valid(const std::string& text) {
   try {
     return run(Gemm::q8_0, text);
-  } catch (const stand_in::Finding&) {
+  } catch (const stand_in::Finding& finding) {
+    std::cout << "a mutant is not valid: " << finding.what() << "\n";
     return {};
   }
 }
