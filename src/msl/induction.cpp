@@ -77,12 +77,12 @@ std::optional<Step> Induction::find_step(const Symbol& variable) const {
   refuse_if_escaped(history);
   const std::span writes = history.writes_between(loop_[0].last + 1, loop_.last);
   if (writes.empty()) return {};
-  const Node& update = only_update(variable, writes);
   if (!is_wide_integer(variable.type) || variable.type.is_static) {
-    refuse(update,
+    refuse(*writes[0],
            fmt::format("the loop changes '{}', which is not a local integer of 32 or 64 bits",
                        variable.name->text));
   }
+  const Node& update = only_update(variable, writes);
   return Step{amount_of(variable, update), &update, seed_of(variable)};
 }
 
