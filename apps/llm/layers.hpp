@@ -27,7 +27,7 @@ inline void embed(Tensor<float> out, Slice<const std::uint8_t> table, TensorType
 
 /// What brings the root of the mean square of `count` numbers to 1. Each thread of the block gives
 /// the sum of the squares of its own.
-inline F32 normalizing_factor(const F32& squares, unsigned count, float epsilon) {
+inline F32 normalizing_factor(const F32& squares, unsigned count, const F32& epsilon) {
   const Shared<float> of_warps(warp_count());
   const F32 of_warp = warp_sum(squares);
   If (lane_id() == 0U) of_warps[warp_id()] = of_warp;
@@ -39,7 +39,7 @@ inline F32 normalizing_factor(const F32& squares, unsigned count, float epsilon)
 template <FloatElement T>
 void add_and_normalize(Tensor<T> out, Tensor<float> state,
                        std::optional<Tensor<const float>> change, Slice<const float> weights,
-                       unsigned width, float epsilon) {
+                       unsigned width, F32 epsilon) {
   std::vector<F32> values((width + block_size() - 1) / block_size());
   std::vector<F32> factors(values.size());
   const auto for_own = [&](const std::function<void(unsigned, const U32&)>& visit) {
@@ -62,19 +62,13 @@ void add_and_normalize(Tensor<T> out, Tensor<float> state,
   });
 }
 
-struct Rotation {
-  unsigned pairs;
-  bool pairs_neighbours;
-  float magnitude;
-  float epsilon;
-};
-
 /// A block for each head of each token, and a thread for each pair. Queries and keys are turned by
 /// their positions. Keys and values go to the cache, which with these tokens holds `end[0]`.
 template <FloatElement T>
 void place_heads(Tensor<Half> queries, Tensor<Half> cache, Tensor<const T> heads,
                  std::optional<Slice<const float>> biases, std::optional<Slice<const float>> norms,
-                 Slice<const float> frequencies, Slice<const std::uint32_t> end, Rotation how) {
+                 Slice<const float> frequencies, Slice<const std::uint32_t> end, unsigned pairs,
+                 bool pairs_neighbours, F32 magnitude, F32 epsilon) {
   const unsigned size = 2 * block_size();
   const U32 head = block_id(Axis::x);
   const U32 token = block_id(Axis::y);
@@ -82,9 +76,9 @@ void place_heads(Tensor<Half> queries, Tensor<Half> cache, Tensor<const T> heads
   const U32 position = end[0] - block_count(Axis::y) + token;
   const Bool is_query = head < queries.shape(1);
   const Bool is_value = head >= queries.shape(1) + cache.shape(0) / 2;
-  const Bool lies_apart = !how.pairs_neighbours && pair < how.pairs;
+  const Bool lies_apart = (pair < pairs) & !pairs_neighbours;
   const std::array<U32, 2> at = {select(lies_apart, pair, 2 * pair),
-                                 select(lies_apart, pair + how.pairs, 2 * pair + 1)};
+                                 select(lies_apart, pair + pairs, 2 * pair + 1)};
 
   std::array<F32, 2> x;
   for (const unsigned i : {0U, 1U}) {
@@ -92,14 +86,14 @@ void place_heads(Tensor<Half> queries, Tensor<Half> cache, Tensor<const T> heads
     if (biases) x[i] += (*biases)[head * size + at[i]];
   }
   if (norms) {
-    const F32 factor = normalizing_factor(x[0] * x[0] + x[1] * x[1], size, how.epsilon);
+    const F32 factor = normalizing_factor(x[0] * x[0] + x[1] * x[1], size, epsilon);
     for (const unsigned i : {0U, 1U})
       If (!is_value) x[i] *= factor * (*norms)[select(is_query, 0U, size) + at[i]];
   }
-  If (!is_value && pair < how.pairs) {
+  If (!is_value && pair < pairs) {
     const F32 angle = cast<float>(position) * frequencies[pair];
-    const F32 along = how.magnitude * cos(angle);
-    const F32 across = how.magnitude * sin(angle);
+    const F32 along = magnitude * cos(angle);
+    const F32 across = magnitude * sin(angle);
     x = {x[0] * along - x[1] * across, x[0] * across + x[1] * along};
   }
   for (const unsigned i : {0U, 1U}) {

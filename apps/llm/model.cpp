@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "llm/layers.hpp"
@@ -174,13 +175,12 @@ class Model::State {
 
     const Buffer<Half>& cache = caches_[number];
     const Buffer<Half> queries = gated_.as<Half>();
-    const layers::Rotation rotation{static_cast<unsigned>(shape.rope.frequencies.size()),
-                                    shape.rope.pairs_neighbours, shape.rope.magnitude,
-                                    shape.epsilon};
     device_.launch(layers::place_heads<T>, {.blocks = {all_heads_, count}, .threads = {size / 2}},
                    queries.tensor({count, shape.heads, size}),
                    cache.tensor({2 * shape.key_heads, context, size}), heads, layer.head_biases,
-                   layer.head_norms, frequencies_, step_, rotation);
+                   layer.head_norms, frequencies_, step_,
+                   static_cast<unsigned>(frequencies_.size()), shape.rope.pairs_neighbours,
+                   shape.rope.magnitude, shape.epsilon);
 
     const auto by_head = [&](const auto& buffer) {
       return buffer.tensor({1, count, shape.heads, size}).transposed(1, 2);
