@@ -57,7 +57,8 @@ void Index::add(const Index& other, std::uint32_t factor) {
   constant += other.constant * factor;
   stride += other.stride * factor;
   for (const auto& [text, each] : other.terms) {
-    if ((terms[text] += each * factor) == 0) terms.erase(text);
+    terms[text] += each * factor;
+    if (terms[text] == 0) terms.erase(text);
   }
 }
 

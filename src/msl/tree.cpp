@@ -7,10 +7,16 @@ namespace tessel::msl {
 void refuse(const Token& where, const std::string& reason) { throw Refusal(where.begin, reason); }
 void refuse(const Node& where, const std::string& reason) { refuse(*where.first, reason); }
 
-const Node& bare(const Node& node) { return node.kind == Kind::group ? bare(node[0]) : node; }
+const Node& bare(const Node& node) {
+  const Node* at = &node;
+  while (at->kind == Kind::group) at = at->children[0];
+  return *at;
+}
 
 const Node& wrapped(const Node& node) {
-  return node.parent != nullptr && node.parent->kind == Kind::group ? wrapped(*node.parent) : node;
+  const Node* at = &node;
+  while (at->parent != nullptr && at->parent->kind == Kind::group) at = at->parent;
+  return *at;
 }
 
 const Node& user_of(const Node& node) {

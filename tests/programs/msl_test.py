@@ -109,8 +109,8 @@ class MslTest(ProgramCase):
     def test_wrong_usage(self):
         self.assertIn("--output is required", self.optimize("in.metal", status=2).stderr)
         for budget in "-16", "8k", "1.5":
-            result = self.optimize("in.metal", "-o", "out.metal", "--scratch-bytes", budget, status=2)
-            self.assertIn("--scratch-bytes", result.stderr)
+            arguments = "in.metal", "-o", "out.metal", "--scratch-bytes", budget
+            self.assertIn("--scratch-bytes", self.optimize(*arguments, status=2).stderr)
         self.program("tessel", "msl", status=2)
         self.assertIn("optimise", self.program("tessel", "msl", "optimise", status=2).stderr)
         self.assertFalse(self.output.exists())
