@@ -14,3 +14,9 @@ add_library(tessel-llm-core STATIC ${sources})
 target_include_directories(tessel-llm-core
   PUBLIC ${PROJECT_SOURCE_DIR}/apps PRIVATE ${TESSEL_PCRE2_INCLUDE})
 target_link_libraries(tessel-llm-core PUBLIC tessel ${fmt} PRIVATE ${TESSEL_PCRE2_LIBRARY})
+
+if(TESSEL_PROGRAMS)
+  add_executable(tessel-llm main.cpp)
+  target_link_libraries(tessel-llm PRIVATE tessel-llm-core tessel-program)
+  install(TARGETS tessel-llm)
+endif()
