@@ -22,7 +22,7 @@ add_subdirectory(stand_in)
 add_library(tessel-test-settings INTERFACE)
 target_include_directories(tessel-test-settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tessel-test-settings INTERFACE
-  tessel tessel-internals tessel-stand-in GTest::gmock GTest::gtest_main)
+  tessel tessel-internals tessel-stand-in tessel-random-model GTest::gmock GTest::gtest_main)
 target_compile_definitions(tessel-test-settings INTERFACE TESSEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Test code mostly traces kernels: optimising it further costs more time than it saves.
 target_compile_options(tessel-test-settings INTERFACE $<$<CONFIG:Release>:-O1>)

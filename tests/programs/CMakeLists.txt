@@ -34,6 +34,11 @@ if(TESSEL_PROGRAMS)
   tessel_add_script_test(ptx_run)
   tessel_add_script_test(packaging slow)
   add_dependencies(tessel-tests ${examples} tessel-cli tessel-demo tessel-filter)
+
+  add_executable(tessel-llm-sample llm_sample.cpp)
+  target_link_libraries(tessel-llm-sample PRIVATE tessel-random-model)
+  tessel_add_script_test(llm)
+  add_dependencies(tessel-tests tessel-llm tessel-llm-sample)
 endif()
 
 if(TESSEL_PROGRAMS AND TESSEL_CUDA)
