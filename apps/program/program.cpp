@@ -1,5 +1,7 @@
 #include "program.hpp"
 
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -10,6 +12,21 @@
 #include <tessel/ptx/source.hpp>
 
 namespace program {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_to(const fs::path& path, const NewFile& contents) {
+  std::ofstream file(path, std::ios::binary);
+  for (const std::string_view part : contents.parts) file << part;
+  file.close();
+  if (!file) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot write " + contents.path.string());
+  }
+}
+
+}  // namespace
 
 int run(const char* name, void (*describe)(CLI::App&), int argc, char** argv) {
   CLI::App app("", name);
@@ -49,6 +66,31 @@ std::string read_file(const std::filesystem::path& path) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
   }
   return bytes;
+}
+
+void save_files(const std::vector<NewFile>& files) {
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  try {
+    for (const NewFile& file : files) {
+      const fs::file_status status = fs::status(file.path);
+      // A device or a pipe cannot be replaced, and a folder is refused here.
+      if (fs::exists(status) && !fs::is_regular_file(status)) {
+        write_to(file.path, file);
+        continue;
+      }
+      const fs::path target = fs::weakly_canonical(file.path);
+      moves.emplace_back(fs::path(target).replace_filename(".tessel-" + std::to_string(getpid()) +
+                                                           "-" + std::to_string(moves.size())),
+                         target);
+      write_to(moves.back().first, file);
+      if (fs::exists(status)) fs::permissions(moves.back().first, status.permissions());
+    }
+    for (const auto& [from, to] : moves) fs::rename(from, to);
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    for (const auto& move : moves) fs::remove(move.first, ignored);
+    throw;
+  }
 }
 
 }  // namespace program

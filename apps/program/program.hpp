@@ -17,4 +17,13 @@ int run(const char* name, void (*describe)(CLI::App&), int argc, char** argv);
 /// The bytes of a file. Throws, with its path and the cause, if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+struct NewFile {
+  std::filesystem::path path;
+  /// Its bytes, one part after another.
+  std::vector<std::string_view> parts;
+};
+
+/// The files keep their old bytes until all of the new ones are written. Throws like `read_file`.
+void save_files(const std::vector<NewFile>& files);
+
 }  // namespace program

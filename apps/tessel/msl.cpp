@@ -1,7 +1,3 @@
-#include <unistd.h>
-
-#include <cerrno>
-#include <fstream>
 #include <iostream>
 
 #include <tessel/msl/optimize.hpp>
@@ -23,33 +19,6 @@ struct Arguments {
   msl::Options options;
 };
 
-/// `name` is what a message calls it.
-void write_file(const fs::path& path, std::string_view text, const fs::path& name) {
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file)
-    throw std::system_error(errno, std::generic_category(), "cannot write " + name.string());
-}
-
-/// The file keeps its old bytes until all of the new ones are written.
-void save(const fs::path& path, std::string_view text) {
-  const fs::file_status status = fs::status(path);
-  // A device or a pipe cannot be replaced, and a folder is refused here.
-  if (fs::exists(status) && !fs::is_regular_file(status)) return write_file(path, text, path);
-  const fs::path target = fs::weakly_canonical(path);
-  const fs::path draft = fs::path(target).replace_filename(".tessel-" + std::to_string(getpid()));
-  try {
-    write_file(draft, text, path);
-    if (fs::exists(status)) fs::permissions(draft, status.permissions());
-    fs::rename(draft, target);
-  } catch (const std::exception&) {
-    std::error_code ignored;
-    fs::remove(draft, ignored);
-    throw;
-  }
-}
-
 void print_decline(const msl::Result& result, const std::string& path) {
   const auto offset = static_cast<std::uint32_t>(result.decline.offset);
   const tessel::ptx::Diagnostic diagnostic{{offset, offset}, "declined: " + result.decline.reason};
@@ -61,7 +30,7 @@ void optimize(const Arguments& arguments) {
   const bool is_rewritten = result.outcome == msl::Outcome::rewritten;
   std::error_code absent;
   if (is_rewritten || !fs::equivalent(arguments.input, arguments.output, absent)) {
-    save(arguments.output, result.text);
+    program::save_files({{arguments.output, {result.text}}});
   }
   if (result.outcome == msl::Outcome::declined) {
     print_decline(result, arguments.input);

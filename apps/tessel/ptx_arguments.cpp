@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <charconv>
-#include <fstream>
 #include <map>
 #include <set>
 
@@ -123,17 +122,6 @@ KernelArgument new_file(const std::string& word, const std::string& rest) {
           .header = is_npy(path) ? npy_header(type.npy, count) : ""};
 }
 
-void write_file(const fs::path& path, const KernelArgument& argument) {
-  std::ofstream file(path, std::ios::binary);
-  file << argument.header;
-  file.write(reinterpret_cast<const char*>(argument.elements.data()),
-             std::ssize(argument.elements));
-  file.close();
-  if (!file)
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot write " + argument.output.string());
-}
-
 }  // namespace
 
 std::vector<KernelArgument> read_arguments(const std::vector<std::string>& words) {
@@ -158,29 +146,13 @@ std::vector<KernelArgument> read_arguments(const std::vector<std::string>& words
 }
 
 void save_outputs(std::span<const KernelArgument> arguments) {
-  std::vector<std::pair<fs::path, fs::path>> moves;
-  try {
-    for (const KernelArgument& argument : arguments) {
-      if (argument.output.empty()) continue;
-      const fs::file_status status = fs::status(argument.output);
-      // A device or a pipe cannot be replaced, and a folder is refused here.
-      if (fs::exists(status) && !fs::is_regular_file(status)) {
-        write_file(argument.output, argument);
-        continue;
-      }
-      const fs::path target = fs::weakly_canonical(argument.output);
-      moves.emplace_back(fs::path(target).replace_filename(".tessel-" + std::to_string(getpid()) +
-                                                           "-" + std::to_string(moves.size())),
-                         target);
-      write_file(moves.back().first, argument);
-      if (fs::exists(status)) fs::permissions(moves.back().first, status.permissions());
-    }
-    for (const auto& [from, to] : moves) fs::rename(from, to);
-  } catch (const std::exception&) {
-    std::error_code ignored;
-    for (const auto& move : moves) fs::remove(move.first, ignored);
-    throw;
+  std::vector<program::NewFile> files;
+  for (const KernelArgument& argument : arguments) {
+    const std::string_view elements(reinterpret_cast<const char*>(argument.elements.data()),
+                                    argument.elements.size());
+    if (!argument.output.empty()) files.push_back({argument.output, {argument.header, elements}});
   }
+  program::save_files(files);
 }
 
 }  // namespace commands
