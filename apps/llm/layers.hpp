@@ -62,45 +62,46 @@ void add_and_normalize(Tensor<T> out, Tensor<float> state,
   });
 }
 
-/// A block for each head of each token, and a thread for each pair. Queries and keys are turned by
-/// their positions. Keys and values go to the cache, which with these tokens holds `end[0]`.
+/// The blocks along y take a token each, and those along x share out its heads, with a thread for
+/// each pair. Queries and keys are turned by their positions. Keys and values go to the cache,
+/// which with these tokens holds `end[0]`.
 template <FloatElement T>
 void place_heads(Tensor<Half> queries, Tensor<Half> cache, Tensor<const T> heads,
                  std::optional<Slice<const float>> biases, std::optional<Slice<const float>> norms,
                  Slice<const float> frequencies, Slice<const std::uint32_t> end, unsigned pairs,
                  bool pairs_neighbours, F32 magnitude, F32 epsilon) {
   const unsigned size = 2 * block_size();
-  const U32 head = block_id(Axis::x);
   const U32 token = block_id(Axis::y);
   const U32 pair = thread_id();
   const U32 position = end[0] - block_count(Axis::y) + token;
-  const Bool is_query = head < queries.shape(1);
-  const Bool is_value = head >= queries.shape(1) + cache.shape(0) / 2;
   const Bool lies_apart = (pair < pairs) & !pairs_neighbours;
   const std::array<U32, 2> at = {select(lies_apart, pair, 2 * pair),
                                  select(lies_apart, pair + pairs, 2 * pair + 1)};
+  const F32 angle = cast<float>(position) * frequencies[min(pair, pairs - 1)];
+  const F32 along = magnitude * cos(angle);
+  const F32 across = magnitude * sin(angle);
 
-  std::array<F32, 2> x;
-  for (const unsigned i : {0U, 1U}) {
-    x[i] = heads(token, head * size + at[i]);
-    if (biases) x[i] += (*biases)[head * size + at[i]];
-  }
-  if (norms) {
-    const F32 factor = normalizing_factor(x[0] * x[0] + x[1] * x[1], size, epsilon);
-    for (const unsigned i : {0U, 1U})
-      If (!is_value) x[i] *= factor * (*norms)[select(is_query, 0U, size) + at[i]];
-  }
-  If (!is_value && pair < pairs) {
-    const F32 angle = cast<float>(position) * frequencies[pair];
-    const F32 along = magnitude * cos(angle);
-    const F32 across = magnitude * sin(angle);
-    x = {x[0] * along - x[1] * across, x[0] * across + x[1] * along};
-  }
-  for (const unsigned i : {0U, 1U}) {
-    If (is_query) {
-      queries(token, head, at[i]) = x[i];
-    } else {
-      cache(head - queries.shape(1), position, at[i]) = x[i];
+  For (head, block_id(), queries.shape(1) + cache.shape(0), block_count()) {
+    const Bool is_query = head < queries.shape(1);
+    const Bool is_value = head >= queries.shape(1) + cache.shape(0) / 2;
+    std::array<F32, 2> x;
+    for (const unsigned i : {0U, 1U}) {
+      x[i] = heads(token, head * size + at[i]);
+      if (biases) x[i] += (*biases)[head * size + at[i]];
+    }
+    if (norms) {
+      const F32 factor = normalizing_factor(x[0] * x[0] + x[1] * x[1], size, epsilon);
+      barrier();
+      for (const unsigned i : {0U, 1U})
+        If (!is_value) x[i] *= factor * (*norms)[select(is_query, 0U, size) + at[i]];
+    }
+    If (!is_value && pair < pairs) x = {x[0] * along - x[1] * across, x[0] * across + x[1] * along};
+    for (const unsigned i : {0U, 1U}) {
+      If (is_query) {
+        queries(token, head, at[i]) = x[i];
+      } else {
+        cache(head - queries.shape(1), position, at[i]) = x[i];
+      }
     }
   }
 }

@@ -18,6 +18,8 @@ constexpr std::size_t batch = 512;
 constexpr std::size_t output_batch = 64;
 /// Up to so many tokens, reading the weights sets the pace, and not arithmetic.
 constexpr std::size_t few = 8;
+/// So many small blocks keep a processor busy.
+constexpr std::size_t blocks_in_processor = 32;
 /// One recording serves for caches up to a power of two, from this one on.
 constexpr std::size_t least_recorded_keys = 256;
 
@@ -175,7 +177,9 @@ class Model::State {
 
     const Buffer<Half>& cache = caches_[number];
     const Buffer<Half> queries = gated_.as<Half>();
-    device_.launch(layers::place_heads<T>, {.blocks = {all_heads_, count}, .threads = {size / 2}},
+    const std::size_t shares = std::clamp<std::size_t>(
+        blocks_in_processor * device_.features().processor_count / count, 1, all_heads_);
+    device_.launch(layers::place_heads<T>, {.blocks = {shares, count}, .threads = {size / 2}},
                    queries.tensor({count, shape.heads, size}),
                    cache.tensor({2 * shape.key_heads, context, size}), heads, layer.head_biases,
                    layer.head_norms, frequencies_, step_,

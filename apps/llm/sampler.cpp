@@ -12,6 +12,16 @@ Token likeliest(std::span<const float> logits) {
   Token best = 0;
   float largest = -std::numeric_limits<float>::infinity();
   for (Token token = 0; token < logits.size(); ++token) {
+    // Few runs hold a new best, and a whole one is tested at once.
+    constexpr Token run = 32;
+    if (token % run == 0 && logits.size() - token >= run) {
+      unsigned lower = 0;
+      for (const float logit : logits.subspan(token).first<run>()) lower += logit <= largest ? 1 : 0;
+      if (lower == run) {
+        token += run - 1;
+        continue;
+      }
+    }
     if (logits[token] <= largest) continue;
     best = token;
     largest = logits[token];

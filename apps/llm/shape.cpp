@@ -119,7 +119,7 @@ Shape::Shape(const Gguf& file) {
   head_size = settings.count("attention.key_length", width / heads);
   trained_context = settings.count("context_length");
   epsilon = static_cast<float>(settings.real("attention.layer_norm_rms_epsilon"));
-  has_biases = file.find("blk.0.attn_q.bias") != nullptr;
+  has_biases = settings.architecture == "qwen2" || file.find("blk.0.attn_q.bias") != nullptr;
   normalizes_heads = settings.architecture == "qwen3";
   settings.require(heads % key_heads == 0, "attention.head_count",
                    "no multiple of the heads of its keys");

@@ -69,8 +69,12 @@ class ResultWriter {
     return std::gcd(columns, 128 / unsigned{sizeof(T)});
   }
 
-  ResultWriter(const Tensor<T>& out, unsigned warps, unsigned columns)
-      : map_(out), tiles_(2 * warps, rows, width_for(columns), TileLayout::swizzled) {}
+  /// If it `transposes`, a piece's rows are the tensor's columns.
+  ResultWriter(const Tensor<T>& out, unsigned warps, unsigned columns, bool transposes = false)
+      : map_(out),
+        transposes_(transposes),
+        tiles_(2 * warps, transposes ? width_for(columns) : rows,
+               transposes ? rows : width_for(columns), TileLayout::swizzled) {}
 
   /// `number` counts the pieces from 0 in each round, and `at` is the place in the tensor.
   void write(const U32& warp, unsigned number, const Matrix<T>& piece,
@@ -78,7 +82,7 @@ class ResultWriter {
     const View<T> tile = tiles_[2 * warp + number % 2];
     If (elect_lane()) wait_for_bulk_stores(number == 0 ? 0 : 1);
     warp_barrier();
-    piece.store(tile);
+    piece.store(transposes_ ? tile.transposed() : tile);
     bulk_fence();
     warp_barrier();
     If (elect_lane()) {
@@ -94,6 +98,7 @@ class ResultWriter {
 
  private:
   TensorMap<T> map_;
+  bool transposes_;
   SharedTiles<T> tiles_;
 };
 

@@ -3,9 +3,10 @@
 #include <functional>
 
 #include <tessel/lang/bits.hpp>
+#include <tessel/lang/inline_ptx.hpp>
 #include <tessel/lang/simd_views.hpp>
 
-#include "lang/native.hpp"
+#include "lang/matrix/state.hpp"
 
 namespace tessel {
 namespace {
@@ -37,6 +38,12 @@ struct Place {
     return all;
   }
 
+  /// The byte of the value that is wanted, and then that of its partner.
+  U32 own_bytes(const U32& offset) const {
+    if (!is_pair) return byte(offset + *value);
+    return bytes.as<std::uint16_t>()[{(first + offset + *value) / 2, where}];
+  }
+
   Slice<const std::uint8_t> bytes;
   U32 first;
   /// Within the block.
@@ -44,6 +51,8 @@ struct Place {
   /// If only one value of the run is wanted.
   std::optional<U32> value;
   SourceLocation where;
+  /// Whether that value is at an even place, and the next is wanted too.
+  bool is_pair = false;
 };
 
 class Decoder {
@@ -139,7 +148,7 @@ class Decoder {
 
   Words read(const Offset& offset) const {
     return joined(places_, [&](const Place& at) {
-      return at.value ? Words(Width{1}, at.byte(offset(at.run) + *at.value))
+      return at.value ? Words(Width{1}, at.own_bytes(offset(at.run)))
                       : at.words(offset(at.run));
     });
   }
@@ -197,6 +206,45 @@ F32 QuantizedView::operator()(const U32& row, const U32& column, SourceLocation 
                         ? bit_cast<float>(stored ^ 0x4b000000) - static_cast<float>(0x800000 + bias)
                         : cast<float>(cast<int>(stored - bias));
   return decoder.scales(quantization_)[0] * level - decoder.minima(quantization_)[0];
+}
+
+void QuantizedView::decode(detail::MatrixCore& to, const U32& row, const U32& run,
+                           SourceLocation where) const {
+  using namespace lang;
+  Tracer::at(where);
+  const detail::MatrixCore::State& matrix = to.state();
+  const Distribution& dealt = matrix.distribution;
+  const BlockFormat format = block_format(quantization_);
+  // Where the scale is an f16, two values take one product, which rounds as that in f32 would.
+  const bool takes_pairs = matrix.storage == detail::MatrixCore::State::Storage::registers &&
+                           matrix.format == MatrixFormat::f16 && !dealt.is_transposed &&
+                           format.values == format.values_per_scale;
+  const auto [lane_row, lane_column] = dealt.lane_offsets();
+  if (!takes_pairs) {
+    Elements values;
+    for (unsigned slot = 0; slot < dealt.slots(); ++slot) {
+      const auto [down, across] = dealt.origin(slot);
+      const F32 value = (*this)(row + lane_row + down, run * run_length + lane_column + across, where);
+      values.push_back(converted(value, Kind::f32));
+    }
+    return matrix.write_values(values);
+  }
+  std::vector<std::pair<U32, F16>> pairs;
+  for (unsigned slot = 0; slot < dealt.slots(); slot += 2) {
+    const auto [down, across] = dealt.origin(slot);
+    auto place = place_of(*this, bytes_, row + lane_row + down, run + across / run_length,
+                           lane_column + across % run_length, where);
+    place.is_pair = true;
+    pairs.emplace_back(Decoder({place}).levels(quantization_)[0], place.half(0));
+  }
+  for (unsigned i = 0; i < pairs.size(); ++i) {
+    // The low bits of an f16 from 1,024 on, whose high byte is 0x64, count in ones.
+    const U32 word = inline_ptx<unsigned>(
+        "{ .reg .b32 both; prmt.b32 %0, 0x64, %1, 0x0504; sub.rn.f16x2 %0, %0, %3; "
+        "mov.b32 both, {%2, %2}; mul.rn.f16x2 %0, %0, both; }",
+        pairs[i].first, pairs[i].second, U32((0x6400 + format.bias) * 0x10001));
+    emit_native({Instruction::fragment_set}, {matrix.fragment(i), word_of(word)});
+  }
 }
 
 QuantizedRuns QuantizedView::runs(const U32& row, const U32& first, unsigned count, unsigned step,

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include <tessel/lang/matrix.hpp>
 #include <tessel/lang/simd_memory.hpp>
 #include <tessel/lang/view.hpp>
 
@@ -57,12 +58,20 @@ class QuantizedView {
   /// Runs number `first`, `first + step` and so on, where run `i` starts at column `16 * i`.
   QuantizedRuns runs(const U32& row, const U32& first, unsigned count = 1, unsigned step = 1,
                      SourceLocation where = SourceLocation::current()) const;
+  /// Fills a matrix with the values from a row and a run on, which must lie within this view.
+  template <MatrixElement T, MatrixUse Use>
+  void decode(Matrix<T, Use>& to, const U32& row, const U32& run,
+              SourceLocation where = SourceLocation::current()) const {
+    decode(to.core(), row, run, where);
+  }
 
   U32 rows() const { return rows_; }
   U32 columns() const { return columns_; }
   Quantization quantization() const { return quantization_; }
 
  private:
+  void decode(detail::MatrixCore& to, const U32& row, const U32& run, SourceLocation where) const;
+
   Slice<const std::uint8_t> bytes_;
   Quantization quantization_;
   const U32 rows_;

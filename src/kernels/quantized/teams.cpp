@@ -19,6 +19,7 @@ struct TeamShape {
   unsigned step_rows;
   /// None, if the threads read the buffer itself.
   unsigned stages;
+  unsigned ahead = 0;
 
   unsigned row_bytes() const {
     return columns / block_format(quantization).values * block_format(quantization).bytes;
@@ -85,6 +86,11 @@ void team_kernel(Output out, Input in, Slice<const std::uint8_t> blocks, TeamSha
   const U32 rows = Dimensions(out).shape.back();
   const U32 top = block_id() / vectors * block_rows;
   const U32 height = min(rows - top, block_rows);
+  // The first rows are on their way while the vector is rounded.
+  constexpr unsigned cache_line = 128;
+  const U32 thread = thread_id(Axis::y) * block_size(Axis::x) + thread_id();
+  for (unsigned i = 0; i < shape.ahead * shape.step_rows * shape.row_bytes(); i += block_size() * cache_line)
+    prefetch(blocks, top * shape.row_bytes() + i + thread * cache_line);
   const std::vector<Part> parts = parts_of(Line(in, outer, {lanes, false}), shape, lanes);
 
   const unsigned width = std::min(block_size(Axis::x), warp_size());
@@ -121,7 +127,7 @@ void team_kernel(Output out, Input in, Slice<const std::uint8_t> blocks, TeamSha
       add_step(step, [&](const U32& row) { return product_with_row(weights, row, parts); });
     });
   }
-  For (row, thread_id(Axis::y) * block_size(Axis::x) + thread_id(), height, block_size()) {
+  For (row, thread, height, block_size()) {
     const F32 sum = reduce_sum(load(sums, row * sums_in_row, Width{sums_in_row}));
     Line(out, outer, {1, false}).store(top + row, Simd<float>(Width{1}, sum));
   }
@@ -157,6 +163,7 @@ bool multiply_vectors_in_teams(const Context& context, const Operand& out, const
     shape.stages = stages;
   }
 
+  if (const char* x = std::getenv("X"); x && x[0] == 'p') shape.ahead = static_cast<unsigned>(x[1] - '0');
   const std::size_t vectors = count_of(in, in.rank() - 1);
   const std::size_t at_once =
       std::size_t{features.processor_count} * std::max(resident_threads / (team * teams), 1U);

@@ -73,7 +73,7 @@ constexpr Spelling atomics[] = {
   Helper{"any_" type, "typedef " type " __attribute__((may_alias)) any_" type ";"}
 #define TESSEL_VECTOR(type, bytes, lanes)                                                         \
   Helper{type, "struct __attribute__((aligned(" bytes "), may_alias)) " type " { " lanes "; };"}, \
-      TESSEL_ALIASING(type)
+      Helper{"any_" type, "using any_" type " = " type ";"}
 constexpr Helper helpers[] = {{"same_bits", R"(template <class To, class From>
 static __device__ inline To same_bits(From from) {
   To to;
