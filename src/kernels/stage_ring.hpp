@@ -11,14 +11,13 @@ namespace tessel::kernels {
 class StageRing {
  public:
   /// The copies of a stage may go to all blocks of the cluster, so all their warps hand it back.
-  StageRing(unsigned stages, unsigned using_warps, unsigned cluster_blocks = 1,
-            unsigned filling_threads = 1)
+  StageRing(unsigned stages, unsigned using_warps, unsigned cluster_blocks = 1)
       : stages_(stages),
         cluster_blocks_(cluster_blocks),
-        filled_(stages, filling_threads),
+        filled_(stages, 1),
         freed_(stages, using_warps * cluster_blocks) {}
 
-  /// For each thread that fills: waits until the next stage is free, and gives it with the barrier
+  /// For the thread that fills: waits until the next stage is free, and gives it with the barrier
   /// at which its bytes must arrive.
   std::pair<U32, TransactionBarrier> claim(unsigned bytes) {
     freed_[stage()].wait(lap_ ^ 1U);

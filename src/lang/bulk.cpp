@@ -8,7 +8,7 @@ namespace {
 using namespace lang;
 
 constexpr unsigned max_arrivals = (1U << 20) - 1;
-constexpr unsigned max_box_rows = 256;
+constexpr unsigned max_box_extent = 256;
 
 Tracer& tracer_for_bulk(SourceLocation where) {
   return tracer_with(&Features::bulk_copies, "bulk_copies", where);
@@ -28,33 +28,63 @@ Node* block_in_cluster(const U32& block) {
   return word_of(block);
 }
 
+/// What one copy moves.
+struct Panel {
+  unsigned columns;
+  unsigned swizzle_bytes;
+};
+
+Panel panel_of(Tracer& tracer, const Plane& tile) {
+  constexpr unsigned start_bytes = 128;
+  const unsigned bytes = byte_size(kind_in(tile));
+  const unsigned columns = tile.columns.known.value_or(0);
+  const bool is_dense = tile.tile_columns == 1 && has_chunks(tile) &&
+                        tile.row_stride.known == columns &&
+                        memory_of(tile).space == ir::Space::shared;
+  if (!is_dense) {
+    require_hardware_tile(tracer, tile, tile.tile_columns);
+    const unsigned row_bytes = tile.tile_columns * bytes;
+    return {tile.tile_columns, row_bytes > chunk_bytes ? row_bytes : 0};
+  }
+  if (columns == 0 || columns > max_box_extent || columns * bytes % chunk_bytes != 0) {
+    tracer.refuse("a dense tile has 1 to {} columns, in a multiple of {} bytes, not {} of {}",
+                  max_box_extent, chunk_bytes, columns, bytes);
+  }
+  Node* start = address_in(tile, 0, 0);
+  auto& alignment = tracer.interface().memories[start->type.memory].alignment;
+  if (alignment < start_bytes) alignment = start_bytes;
+  if (checks_bounds(tracer)) {
+    require(tracer, flag_of(is_aligned(start, start_bytes)),
+            "a dense tile must start at a multiple of 128 bytes in its array");
+  }
+  return {columns, 0};
+}
+
 /// The tensor map for copies between a tensor and the panels of a tile.
-std::uint32_t map_for(Tracer& tracer, const Strided& tensor, const Plane& tile) {
-  require_hardware_tile(tracer, tile, tile.tile_columns);
+std::uint32_t map_for(Tracer& tracer, const Strided& tensor, const Plane& tile, Panel panel) {
   const std::size_t rank = tensor.shape.size();
   if (rank < 2 || rank > 5 || !tensor.strides.back()->is_constant(1)) {
     tracer.refuse("a tensor map needs 2 to 5 dimensions, of which the last has a stride of 1");
   }
   const unsigned rows = tile.rows.known.value_or(0);
-  if (tile.is_transposed || rows == 0 || rows > max_box_rows ||
-      tile.columns.known.value_or(0) % tile.tile_columns != 0) {
+  if (tile.is_transposed || rows == 0 || rows > max_box_extent ||
+      tile.columns.known.value_or(0) % panel.columns != 0) {
     tracer.refuse(
         "a tensor map moves 1 to {} rows and a multiple of {} columns of this tile, as it is "
         "stored",
-        max_box_rows, tile.tile_columns);
+        max_box_extent, panel.columns);
   }
-  const unsigned row_bytes = tile.tile_columns * tensor.type.bytes;
   ir::TensorMap wanted{tracer.function().memory_of(*tensor.address).slot,
                        static_cast<std::uint32_t>(rank),
                        tensor.type.bytes,
                        rows,
-                       tile.tile_columns,
-                       row_bytes > chunk_bytes ? row_bytes : 0};
+                       panel.columns,
+                       panel.swizzle_bytes};
   ir::Interface& interface = tracer.interface();
   std::vector<ir::TensorMap>& maps = interface.tensor_maps;
   const auto same = std::ranges::find_if(maps, [&](const ir::TensorMap& map) {
     return map.tensor_slot == wanted.tensor_slot && map.rows == rows &&
-           map.columns == wanted.columns;
+           map.columns == wanted.columns && map.swizzle_bytes == wanted.swizzle_bytes;
   });
   const auto number = static_cast<std::uint32_t>(same - maps.begin());
   if (same != maps.end()) return number;
@@ -70,15 +100,16 @@ std::uint32_t map_for(Tracer& tracer, const Strided& tensor, const Plane& tile) 
 /// and the buffer's.
 void copy_panels(Instruction how, Handle handle, const Plane& tile, const detail::Indices& at,
                  SourceLocation where,
-                 const std::function<ir::Values(Node* panel, Node* buffer)>& leading) {
+                 const std::function<ir::Values(Node* start, Node* buffer)>& leading) {
   Tracer& tracer = tracer_for_bulk(where);
   const auto& tensor = std::get<Strided>(tracer.find(handle).content);
   if (at.size() != tensor.shape.size()) {
     tracer.refuse("a tensor of rank {} takes as many indices, not {}", tensor.shape.size(),
                   at.size());
   }
-  const std::uint32_t map = map_for(tracer, tensor, tile);
-  for (unsigned column = 0; column < tile.columns.known; column += tile.tile_columns) {
+  const Panel panel = panel_of(tracer, tile);
+  const std::uint32_t map = map_for(tracer, tensor, tile, panel);
+  for (unsigned column = 0; column < tile.columns.known; column += panel.columns) {
     ir::Values operands = leading(address_in(tile, 0, column), tensor.address);
     for (auto index = std::rbegin(at); index != std::rend(at); ++index) {
       const unsigned shift = index == std::rbegin(at) ? column : 0;
@@ -134,15 +165,15 @@ void detail::tensor_load(Handle tensor, const Plane& to, const Indices& at, Hand
                          const Operand& blocks, SourceLocation where) {
   Tracer& tracer = tracer_for_bulk(where);
   Node* mask = to_stored(tracer, read(tracer, blocks, Kind::u16), Kind::u16);
-  copy_panels(Instruction::tensor_load, tensor, to, at, where, [&](Node* panel, Node* buffer) {
-    return ir::Values{panel, shared_address(barrier), buffer, mask};
+  copy_panels(Instruction::tensor_load, tensor, to, at, where, [&](Node* start, Node* buffer) {
+    return ir::Values{start, shared_address(barrier), buffer, mask};
   });
 }
 
 void detail::tensor_store(Handle tensor, const Plane& from, const Indices& at,
                           SourceLocation where) {
   copy_panels(Instruction::tensor_store, tensor, from, at, where,
-              [](Node* panel, Node* buffer) { return ir::Values{buffer, panel}; });
+              [](Node* start, Node* buffer) { return ir::Values{buffer, start}; });
 }
 
 void detail::bulk_copy(Handle to, Handle from, const Handle* barrier, SourceLocation where) {

@@ -38,9 +38,9 @@ inline Tracer& tracer_with(bool Features::* feature, const char* name, SourceLoc
   return tracer;
 }
 
-/// Whether an address is a multiple of 16.
-inline Bool is_aligned(Node* address) {
-  return value_of<unsigned>(Tracer::current().emit(Op::misalignment, ir::i32, {address}, 16)) == 0U;
+inline Bool is_aligned(Node* address, unsigned bytes = 16) {
+  Node* excess = Tracer::current().emit(Op::misalignment, ir::i32, {address}, bytes);
+  return value_of<unsigned>(excess) == 0U;
 }
 
 /// The address of an element, once it is known to exist and to lie in this space.

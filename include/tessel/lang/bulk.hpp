@@ -63,8 +63,9 @@ Handle cluster_access(Handle place, const U32& block, const Operand* stored);
 
 }  // namespace detail
 
-/// Moves tiles between a tensor and swizzled `SharedTiles`, at the word of one thread. The tensor
-/// has 2 to 5 dimensions, the last with a stride of 1; its start and its other strides are
+/// Moves tiles between a tensor and shared memory, at the word of one thread. A tile is of swizzled
+/// `SharedTiles`, or a `strided_view` with no gaps that starts at a multiple of 128 bytes. The
+/// tensor has 2 to 5 dimensions, the last with a stride of 1; its start and its other strides are
 /// multiples of 16 bytes. `at` is a tile's place, with an index for each dimension. What lies
 /// outside the tensor is loaded as zeros, and is not stored.
 template <MaybeConstElement T>

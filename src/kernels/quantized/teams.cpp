@@ -19,7 +19,6 @@ struct TeamShape {
   unsigned step_rows;
   /// None, if the threads read the buffer itself.
   unsigned stages;
-  unsigned ahead = 0;
 
   unsigned row_bytes() const {
     return columns / block_format(quantization).values * block_format(quantization).bytes;
@@ -88,8 +87,10 @@ void team_kernel(Output out, Input in, Slice<const std::uint8_t> blocks, TeamSha
   const U32 height = min(rows - top, block_rows);
   // The first rows are on their way while the vector is rounded.
   constexpr unsigned cache_line = 128;
+  const unsigned steps_ahead = std::max(shape.stages, 1U) - 1;
   const U32 thread = thread_id(Axis::y) * block_size(Axis::x) + thread_id();
-  for (unsigned i = 0; i < shape.ahead * shape.step_rows * shape.row_bytes(); i += block_size() * cache_line)
+  for (unsigned i = 0; i < steps_ahead * shape.step_rows * shape.row_bytes();
+       i += block_size() * cache_line)
     prefetch(blocks, top * shape.row_bytes() + i + thread * cache_line);
   const std::vector<Part> parts = parts_of(Line(in, outer, {lanes, false}), shape, lanes);
 
@@ -163,7 +164,6 @@ bool multiply_vectors_in_teams(const Context& context, const Operand& out, const
     shape.stages = stages;
   }
 
-  if (const char* x = std::getenv("X"); x && x[0] == 'p') shape.ahead = static_cast<unsigned>(x[1] - '0');
   const std::size_t vectors = count_of(in, in.rank() - 1);
   const std::size_t at_once =
       std::size_t{features.processor_count} * std::max(resident_threads / (team * teams), 1U);
