@@ -27,6 +27,7 @@ enum class TensorType : std::uint32_t {
   f16 = 1,
   q4_0 = 2,
   q5_0 = 6,
+  q5_1 = 7,
   q8_0 = 8,
   q4_k = 12,
   q5_k = 13,

@@ -74,8 +74,11 @@ class Decoder {
       case Quantization::q4_0:
         return nibbles([](const U32&) { return 2; }, [](const U32& run) { return run; });
       case Quantization::q5_0:
-        return nibbles([](const U32&) { return 6; }, [](const U32& run) { return run; }) |
-               packed_fifth_bits();
+      case Quantization::q5_1: {
+        const unsigned low = block_format(quantization).bytes - run_length;
+        return nibbles([&](const U32&) { return low; }, [](const U32& run) { return run; }) |
+               packed_fifth_bits(low - 4);
+      }
       case Quantization::q4_k: return nibbles_from(16);
       case Quantization::q5_k: {
         const Words high = read([&](const U32& run) { return 16 + part(run); }) >>
@@ -92,18 +95,22 @@ class Decoder {
   }
 
   Simd<float> scales(Quantization quantization) const {
-    if (block_format(quantization).has_minima) return halves(0) * six_bits(0);
+    if (has_six_bits(quantization)) return halves(0) * six_bits(0);
     if (quantization != Quantization::q6_k) return halves(0);
     return halves(208) * each<std::int8_t>([](const Place& at) { return at.byte(192 + at.run); });
   }
 
   Simd<float> minima(Quantization quantization) const {
-    if (block_format(quantization).has_minima) return halves(2) * six_bits(1);
-    return Simd<float>(count());
+    if (has_six_bits(quantization)) return halves(2) * six_bits(1);
+    return quantization == Quantization::q5_1 ? -halves(2) : Simd<float>(count());
   }
 
  private:
   using Offset = std::function<U32(const U32& run)>;
+
+  static bool has_six_bits(Quantization quantization) {
+    return quantization == Quantization::q4_k || quantization == Quantization::q5_k;
+  }
 
   Width count() const { return Width{static_cast<unsigned>(places_.size())}; }
 
@@ -127,16 +134,17 @@ class Decoder {
     });
   }
 
-  /// Q5_0 has a bit for each value, in order. A product moves four of them to the bytes of a word.
-  Words packed_fifth_bits() const {
-    return joined(places_,
-                  [&](const Place& at) {
-                    const U32 bits =
-                        at.bytes.as<std::uint16_t>()[{at.first / 2 + 1 + at.run, at.where}];
-                    const Words first =
-                        at.value ? Words(Width{1}, *at.value) : Words::iota(Width{run_words}) * 4;
-                    return (bits >> first & 15) * 0x02040810;
-                  }) &
+  /// A bit for each value, in order. A product moves four of them to the bytes of a word.
+  Words packed_fifth_bits(unsigned offset) const {
+    return joined(
+               places_,
+               [&](const Place& at) {
+                 const U32 bits =
+                     at.bytes.as<std::uint16_t>()[{at.first / 2 + offset / 2 + at.run, at.where}];
+                 const Words first =
+                     at.value ? Words(Width{1}, *at.value) : Words::iota(Width{run_words}) * 4;
+                 return (bits >> first & 15) * 0x02040810;
+               }) &
            in_each_byte(16);
   }
 
@@ -148,8 +156,7 @@ class Decoder {
 
   Words read(const Offset& offset) const {
     return joined(places_, [&](const Place& at) {
-      return at.value ? Words(Width{1}, at.own_bytes(offset(at.run)))
-                      : at.words(offset(at.run));
+      return at.value ? Words(Width{1}, at.own_bytes(offset(at.run))) : at.words(offset(at.run));
     });
   }
 
@@ -218,13 +225,14 @@ void QuantizedView::decode(detail::MatrixCore& to, const U32& row, const U32& ru
   // Where the scale is an f16, two values take one product, which rounds as that in f32 would.
   const bool takes_pairs = matrix.storage == detail::MatrixCore::State::Storage::registers &&
                            matrix.format == MatrixFormat::f16 && !dealt.is_transposed &&
-                           format.values == format.values_per_scale;
+                           format.values == format.values_per_scale && !format.has_minima;
   const auto [lane_row, lane_column] = dealt.lane_offsets();
   if (!takes_pairs) {
     Elements values;
     for (unsigned slot = 0; slot < dealt.slots(); ++slot) {
       const auto [down, across] = dealt.origin(slot);
-      const F32 value = (*this)(row + lane_row + down, run * run_length + lane_column + across, where);
+      const F32 value =
+          (*this)(row + lane_row + down, run * run_length + lane_column + across, where);
       values.push_back(converted(value, Kind::f32));
     }
     return matrix.write_values(values);
@@ -233,7 +241,7 @@ void QuantizedView::decode(detail::MatrixCore& to, const U32& row, const U32& ru
   for (unsigned slot = 0; slot < dealt.slots(); slot += 2) {
     const auto [down, across] = dealt.origin(slot);
     auto place = place_of(*this, bytes_, row + lane_row + down, run + across / run_length,
-                           lane_column + across % run_length, where);
+                          lane_column + across % run_length, where);
     place.is_pair = true;
     pairs.emplace_back(Decoder({place}).levels(quantization_)[0], place.half(0));
   }

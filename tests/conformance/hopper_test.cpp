@@ -46,6 +46,27 @@ TEST_P(Conformance, ATensorMapMovesTilesAndClipsThem) {
                            {"stride of 1"});
 }
 
+TEST_P(Conformance, ATensorMapMovesDenseTiles) {
+  if (!has_or_skip(device.features().bulk_copies, "bulk copies")) return;
+  const auto kernel = [](Tensor<const u32> in, Slice<u32> out, U32 first, unsigned columns) {
+    const TransactionBarriers arrived(1, 1);
+    const Shared<u32> room(256);
+    If (elect_lane()) {
+      arrived[0].arrive_expecting(3 * columns * 4);
+      TensorMap(in).load(strided_view(room.subslice(first), 3, columns, columns), {1, 4},
+                         arrived[0]);
+    }
+    arrived[0].wait(0);
+    For (i, thread_id(), out.size(), block_size()) out[i] = room[first + i];
+  };
+  const auto in = device.upload(sequence<u32>(3 * 100, 0)).tensor({3, 100});
+  const auto out = device.alloc<u32>(3 * 68);
+  device.launch(kernel, one_block(32), in, out, 32, 68U);
+  expect_each(out, [](u32 i) { return i < 2 * 68 ? 104 + i / 68 * 100 + i % 68 : 0; });
+  expect_error<TraceError>([&] { device.launch(kernel, one_block(32), in, out, 32, 67U); },
+                           {"dense tile", "16 bytes", "67"});
+}
+
 TEST_P(Conformance, BulkCopiesMoveSlices) {
   if (!has_or_skip(device.features().bulk_copies, "bulk copies")) return;
   const auto kernel = [](Slice<const u32> in, Slice<u32> out, U32 first) {

@@ -27,6 +27,10 @@ class Bench(ProgramCase):
         result = self.program("tessel-bench", "--suite", "kernels", "--device", "cpu", "--json", *options)
         self.assertEqual([row["case"] for row in json.loads(result.stdout)], cases)
 
+    def test_the_llm_suite(self):
+        rows = json.loads(self.program("tessel-bench", "--suite", "llm", "--device", "cpu", "--json").stdout)
+        self.assertEqual([row["case"] for row in rows], ["memory", "decode", "prompt"])
+
     def test_chosen_cases(self):
         text = self.program("tessel-bench", "--case", "mandelbrot", "--case", "n-body").stdout
         self.assertRegex(text, r"geometric mean [\d.]+x over 2 of 10 kernels")

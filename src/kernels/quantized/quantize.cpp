@@ -32,11 +32,20 @@ class Encoder {
   void q5_0() const {
     const F32 scale = extreme(0, 32) / -16;
     put_half(0, scale);
-    const auto level = [&](const U32& i) {
-      return min(cast<int>(value(i) * inverse(scale) + 16.5F), 31);
-    };
-    For (i, 0U, 16U) bytes_[6 + i] = (level(i) & 15) | level(i + 16) << 4;
-    For (i, 0U, 4U) bytes_[2 + i] = fifth_bits(level, 8 * i, 1);
+    put_five_bits(2, [&](const U32& i) { return value(i) * inverse(scale) + 16.5F; });
+  }
+
+  void q5_1() const {
+    F32 lowest = value(0);
+    F32 highest = lowest;
+    For (i, 1U, 32U) {
+      lowest = min(lowest, value(i));
+      highest = max(highest, value(i));
+    }
+    const F32 scale = (highest - lowest) / 31;
+    put_half(0, scale);
+    put_half(2, lowest);
+    put_five_bits(4, [&](const U32& i) { return (value(i) - lowest) * inverse(scale) + 0.5F; });
   }
 
   /// Q4_K or Q5_K. Each group of 32 spans its own range, which takes in zero.
@@ -110,6 +119,13 @@ class Encoder {
     return bits;
   }
 
+  /// Rounds 32 levels down, and stores their fifth bits and then their nibbles.
+  void put_five_bits(unsigned offset, const std::function<F32(const U32&)>& exact) const {
+    const auto level = [&](const U32& i) { return min(cast<int>(exact(i)), 31); };
+    For (i, 0U, 4U) bytes_[offset + i] = fifth_bits(level, 8 * i, 1);
+    For (i, 0U, 16U) bytes_[offset + 4 + i] = (level(i) & 15) | level(i + 16) << 4;
+  }
+
   F32 value(const U32& i) const { return row_.load<float>(first_ + i)[0]; }
 
   /// The first of those that lie farthest from zero.
@@ -154,6 +170,7 @@ void quantize_kernel(Slice<std::uint8_t> blocks, Input in, Quantization quantiza
     case Quantization::q8_0: return encoder.q8_0();
     case Quantization::q4_0: return encoder.q4_0();
     case Quantization::q5_0: return encoder.q5_0();
+    case Quantization::q5_1: return encoder.q5_1();
     case Quantization::q4_k: return encoder.with_minima(15);
     case Quantization::q5_k: return encoder.with_minima(31);
     case Quantization::q6_k: return encoder.q6_k();

@@ -175,8 +175,9 @@ void group_kernel(Output out, Input in, Tensor<const Word> blocks, GroupShape sh
 bool multiply_vectors_in_groups(const Context& context, const Operand& out, const Operand& in,
                                 const QuantizedMatrix& weights) {
   const Features& features = context.features();
-  GroupShape shape{weights.quantization(), 256, 0,
-                   has_aligned_rows(out, chunk_bytes / out.span.type.bytes)};
+  GroupShape shape{
+      weights.quantization(), 256, 0,
+      out.strides.back() == 1 && has_aligned_rows(out, chunk_bytes / out.span.type.bytes)};
   const bool suits = features.warp_groups && in.rank() == 2 && !in.holds<float>() &&
                      in.shape[0] < (1U << 30) && in.strides[0] != 0 &&
                      has_aligned_rows(in, chunk_bytes / 2) && weights.columns() % step_terms == 0 &&

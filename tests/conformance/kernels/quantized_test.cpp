@@ -9,7 +9,8 @@ namespace {
 using kernels::QuantizedMatrix;
 
 constexpr std::array formats = {Quantization::q8_0, Quantization::q4_0, Quantization::q4_k,
-                                Quantization::q6_k, Quantization::q5_0, Quantization::q5_k};
+                                Quantization::q6_k, Quantization::q5_0, Quantization::q5_k,
+                                Quantization::q5_1};
 
 double half_at(const u8* bytes) {
   Half half{};
@@ -26,6 +27,10 @@ double value_in(Quantization quantization, const u8* block, std::size_t i) {
   if (quantization == Quantization::q5_0) {
     const int high = block[2 + i / 8] >> i % 8 & 1;
     return half_at(block) * (nibble(6 + i % 16, i >= 16) + 16 * high - 16);
+  }
+  if (quantization == Quantization::q5_1) {
+    const int high = block[4 + i / 8] >> i % 8 & 1;
+    return half_at(block) * (nibble(8 + i % 16, i >= 16) + 16 * high) + half_at(block + 2);
   }
   if (quantization == Quantization::q6_k) {
     const int low = nibble(i / 128 * 64 + i % 64, i % 128 >= 64);
@@ -55,7 +60,8 @@ std::vector<double> values_of(const QuantizedMatrix& matrix) {
 /// Random bytes, but for scales that keep the values within about 1.
 QuantizedMatrix random_matrix(const Device& device, Quantization quantization, std::size_t rows,
                               std::size_t columns, std::size_t offset = 0) {
-  constexpr std::array units = {1.F / 128, 1.F / 8, 1.F / 1024, 1.F / 4096, 1.F / 16, 1.F / 2048};
+  constexpr std::array units = {1.F / 128, 1.F / 8,    1.F / 1024, 1.F / 4096,
+                                1.F / 16,  1.F / 2048, 1.F / 32};
   const BlockFormat format = block_format(quantization);
   std::vector<u8> bytes(offset + rows * columns / format.values * format.bytes);
   std::mt19937 engine(static_cast<u32>(bytes.size()));
@@ -91,10 +97,30 @@ TEST_P(Conformance, BlocksAreDecoded) {
   expect_error<KernelError>([&] { device.sync(); }, {"816 bytes", "544"});
 }
 
+TEST_P(Conformance, BlocksAreDecodedIntoAMatrix) {
+  const auto take = [](Slice<const u8> bytes, Quantization quantization, Tensor<Half> out,
+                       U32 run) {
+    Matrix<Half, MatrixUse::left> part(16, 32);
+    QuantizedView(bytes, quantization, 19, 256).decode(part, 3, run);
+    part.store(view_of(out));
+  };
+  const Grid warp = one_block(device.features().warp_size);
+  for (const Quantization quantization : {Quantization::q5_0, Quantization::q4_k}) {
+    const QuantizedMatrix matrix = random_matrix(device, quantization, 19, 256);
+    const std::vector<double> values = values_of(matrix);
+    const Sample<Half> out(device, {16, 32});
+    device.launch(take, warp, matrix.blocks(), quantization, out.tensor(), 5);
+    out.expect([&](const Shape& at) { return values[(3 + at[0]) * 256 + 80 + at[1]]; }, 1e-4,
+               block_format(quantization).name);
+    device.launch(take, warp, matrix.blocks(), quantization, out.tensor(), 15);
+    expect_error<KernelError>([&] { device.sync(); }, {"out of bounds", "256"});
+  }
+}
+
 TEST_P(Conformance, QuantizingLosesLessThanAStep) {
   // The values lie from -1 to 1. The level for 1 is missing where the formats are lopsided.
-  constexpr std::array steps = {0.6 / 127, 1.01 / 8,  0.6 * 2 / 15,
-                                1.1 / 32,  1.01 / 16, 0.7 * 2 / 31};
+  constexpr std::array steps = {0.6 / 127, 1.01 / 8,     0.6 * 2 / 15, 1.1 / 32,
+                                1.01 / 16, 0.7 * 2 / 31, 0.6 * 2 / 31};
   const Sample<float> in(device, {3, 512}, {.dense = 1});
   for (const Quantization quantization : formats) {
     const std::vector<double> values = values_of(kernels::quantize(device, in, quantization));
@@ -108,12 +134,12 @@ TEST_P(Conformance, QuantizingLosesLessThanAStep) {
   }
 }
 
-template <class T>
+template <class T, class Out = float>
 void expect_product(const Device& device, const QuantizedMatrix& weights, std::size_t vectors,
-                    Placing placing = {}) {
+                    Placing placing = {}, std::optional<Placing> of_output = {}) {
   const std::vector<double> values = values_of(weights);
   const Sample<T> in(device, {vectors, weights.columns()}, placing);
-  const Sample<float> out(device, {vectors, weights.rows()}, placing);
+  const Sample<Out> out(device, {vectors, weights.rows()}, of_output.value_or(placing));
   kernels::quantized_matmul(device, out, in, weights);
   const auto expected = [&](const Shape& at) {
     double sum = 0;
@@ -121,7 +147,7 @@ void expect_product(const Device& device, const QuantizedMatrix& weights, std::s
       sum += in.at({at[0], k}) * values[at[1] * weights.columns() + k];
     return sum;
   };
-  const double rounding = std::same_as<T, Half> ? 5e-4 : 3e-5;
+  const double rounding = std::same_as<T, Half> ? 5e-4 : std::same_as<T, BFloat16> ? 4e-3 : 3e-5;
   out.expect(expected, rounding * std::sqrt(weights.columns()),
              block_format(weights.quantization()).name);
 }
@@ -144,6 +170,10 @@ TEST_P(Conformance, WarpGroupsMultiplyAQuantizedMatrix) {
   if (!has_or_skip(device.features().warp_groups, "warp groups")) return;
   for (const Quantization quantization : formats)
     expect_product<Half>(device, random_matrix(device, quantization, 140, 512), 20);
+  const QuantizedMatrix ragged = random_matrix(device, Quantization::q8_0, 141, 256);
+  expect_product<Half, Half>(device, ragged, 70, {}, {{.gap = 11}});
+  expect_product<Half, Half>(device, ragged, 70, {}, {{.gap = 6, .step = 2}});
+  expect_product<BFloat16>(device, ragged, 70, {}, {{.gap = 3}});
   // A GPU in hardware has the time for blocks that take several tiles.
   const std::size_t rows = device.features().processor_count > 64 ? 9000 : 130;
   expect_product<Half>(device, random_matrix(device, Quantization::q8_0, rows, 768), 260,

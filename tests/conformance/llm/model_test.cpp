@@ -123,7 +123,7 @@ TEST_P(Conformance, AQwen2HasBiasesTiedEmbeddingsAndMixedKBlocks) {
 TEST_P(Conformance, AQwen3HasNormedHeadsOfItsOwnSizeThatTurnInPart) {
   const auto types = types_by_word({{"0.ffn_gate", TensorType::q4_0},
                                     {"0.ffn_up", TensorType::q5_0},
-                                    {"token_embd", TensorType::q5_0}});
+                                    {"token_embd", TensorType::q5_1}});
   Trial(device, {.architecture = "qwen3",
                  .heads = 3,
                  .key_heads = 1,

@@ -55,6 +55,9 @@ double value_in(TensorType type, Block block, int i) {
     case TensorType::q4_0: return half(block) * (nibble(block + 2, i) - 8);
     case TensorType::q5_0:
       return half(block) * (nibble(block + 6, i) + 16 * bits(block[2 + i / 8], i % 8, 1) - 16);
+    case TensorType::q5_1:
+      return half(block) * (nibble(block + 8, i) + 16 * bits(block[4 + i / 8], i % 8, 1)) +
+             half(block + 2);
     case TensorType::q4_k: return k_value(block, i, k_nibble(block + 16, i));
     case TensorType::q5_k:
       return k_value(block, i, k_nibble(block + 48, i) + 16 * bits(block[16 + i % 32], i / 32, 1));
