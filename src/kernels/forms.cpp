@@ -143,6 +143,11 @@ bool has_aligned_rows(const Form& form, std::size_t elements) {
   return form.span.byte_offset % (elements * form.span.type.bytes) == 0;
 }
 
+bool has_whole_rows(const Form& form, std::size_t bytes) {
+  const std::size_t step = bytes / form.span.type.bytes;
+  return form.strides.back() == 1 && form.shape.back() % step == 0 && has_aligned_rows(form, step);
+}
+
 void move_last(Form& form, std::size_t dimension) {
   form.shape.push_back(form.shape[dimension]);
   form.strides.push_back(form.strides[dimension]);

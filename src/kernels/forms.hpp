@@ -84,6 +84,8 @@ bool is_dense(const Form& form);
 bool overlap(const Form& a, const Form& b);
 /// Whether its start and all strides but the last are multiples of so many elements.
 bool has_aligned_rows(const Form& form, std::size_t elements);
+/// Whether each row is dense, and starts and ends at a multiple of so many bytes.
+bool has_whole_rows(const Form& form, std::size_t bytes);
 
 void move_last(Form& form, std::size_t dimension);
 void swap_dimensions(Form& form, std::size_t first, std::size_t second);

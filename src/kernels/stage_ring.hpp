@@ -57,7 +57,8 @@ class StageRing {
   U32 lap_ = 0;
 };
 
-/// Takes a warp's results to a tensor in pieces of 16 rows, through two tiles of its own.
+/// Takes a warp's results to a tensor in pieces of 16 rows, through two tiles of its own. The
+/// tensor must have `has_whole_rows`.
 template <Element T>
 class ResultWriter {
  public:

@@ -36,6 +36,10 @@ TEST_P(Conformance, ATensorMapMovesTilesAndClipsThem) {
     const u32 column = i % 88 + 8;
     return row < 10 && column < 64 ? 2 * (641 + 64 * row + column) : 0;
   });
+  // A row that ends within 16 bytes is stored to their end.
+  const auto ragged = device.alloc<u16>(16);
+  device.launch(double_tile, one_block(96), in.tensor({2, 10, 64}), ragged.tensor({1, 5}), 0, 0);
+  expect_each(ragged, [](u32 i) { return i < 8 ? 2 * (641 + i) : 0; });
   const auto launch = [&](const TensorView<u16>& from) {
     device.launch(double_tile, one_block(96), from, out.tensor({15, 88}), 0, 0);
   };

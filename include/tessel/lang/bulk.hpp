@@ -67,7 +67,8 @@ Handle cluster_access(Handle place, const U32& block, const Operand* stored);
 /// `SharedTiles`, or a `strided_view` with no gaps that starts at a multiple of 128 bytes. The
 /// tensor has 2 to 5 dimensions, the last with a stride of 1; its start and its other strides are
 /// multiples of 16 bytes. `at` is a tile's place, with an index for each dimension. What lies
-/// outside the tensor is loaded as zeros, and is not stored.
+/// outside the tensor is loaded as zeros, and is not stored. But a row is stored in whole pieces of
+/// 16 bytes, so one that ends within a piece overwrites what follows it there.
 template <MaybeConstElement T>
 class TensorMap {
   using Type = std::remove_const_t<T>;

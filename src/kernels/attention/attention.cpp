@@ -70,8 +70,7 @@ std::optional<AttentionProblem> checked_attention(const Context& context, const 
 std::vector<AttentionPlan> plans_for(const Features& features, const AttentionProblem& problem) {
   std::vector<AttentionPlan> plans;
   if (suits_matrices(features, problem)) {
-    if (features.warp_groups && problem.size() <= 256 && problem.out.strides[3] == 1 &&
-        is_aligned(problem.out)) {
+    if (features.warp_groups && problem.size() <= 256 && has_whole_rows(problem.out, chunk_bytes)) {
       plans.push_back(AttentionPlan::warp_group);
     }
     if (problem.size() <= 128) plans.push_back(AttentionPlan::warp);

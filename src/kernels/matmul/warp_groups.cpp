@@ -112,7 +112,7 @@ class GroupProduct {
   void compute_tiles(const Tensor<Out>& out, const U32& warp) const {
     const MatrixFacts facts = product_.facts[0];
     std::optional<ResultWriter<Out>> writer;
-    if (facts.is_aligned && !facts.is_transposed) writer.emplace(out, warps_, plan_.columns);
+    if (facts.is_whole && !facts.is_transposed) writer.emplace(out, warps_, plan_.columns);
     const unsigned width = ResultWriter<Out>::width_for(plan_.columns);
     const U32 first_row = warp / warps_per_group * plan_.part_rows;
     StageRing ring = ring_;

@@ -27,7 +27,7 @@ struct GroupShape {
   unsigned tile_vectors;
   unsigned vector_stages;
   /// Whether the copy engine can store the results.
-  bool is_output_aligned;
+  bool has_whole_results;
 
   unsigned step_bytes() const {
     return step_terms / block_format(quantization).values * block_format(quantization).bytes;
@@ -135,7 +135,7 @@ class QuantizedGroups {
   void compute(const Tensor<Out>& out, const U32& warp) const {
     constexpr unsigned width = piece_bytes / sizeof(Out);
     std::optional<ResultWriter<Out>> writer;
-    if (shape_.is_output_aligned) writer.emplace(out, warps, width, true);
+    if (shape_.has_whole_results) writer.emplace(out, warps, width, true);
     StageRing block_ring = block_ring_;
     StageRing vector_ring = vector_ring_;
     Matrix<float> sums(warp_rows, shape_.tile_vectors);
@@ -175,9 +175,7 @@ void group_kernel(Output out, Input in, Tensor<const Word> blocks, GroupShape sh
 bool multiply_vectors_in_groups(const Context& context, const Operand& out, const Operand& in,
                                 const QuantizedMatrix& weights) {
   const Features& features = context.features();
-  GroupShape shape{
-      weights.quantization(), 256, 0,
-      out.strides.back() == 1 && has_aligned_rows(out, chunk_bytes / out.span.type.bytes)};
+  GroupShape shape{weights.quantization(), 256, 0, has_whole_rows(out, chunk_bytes)};
   const bool suits = features.warp_groups && in.rank() == 2 && !in.holds<float>() &&
                      in.shape[0] < (1U << 30) && in.strides[0] != 0 &&
                      has_aligned_rows(in, chunk_bytes / 2) && weights.columns() % step_terms == 0 &&

@@ -208,10 +208,11 @@ class Transfer {
       }
       for (unsigned done = 0; done < row_bytes; done += chunk_bytes) {
         const std::int64_t column = corner[0] * map.element_bytes + done;
-        const std::int64_t inside =
-            is_inside && column >= 0
-                ? std::clamp<std::int64_t>(extent_bytes - column, 0, chunk_bytes)
-                : 0;
+        std::int64_t inside = is_inside && column >= 0
+                                  ? std::clamp<std::int64_t>(extent_bytes - column, 0, chunk_bytes)
+                                  : 0;
+        // Hopper stores all of the chunk in which a row ends.
+        if (!loads && inside != 0) inside = chunk_bytes;
         move_chunk(swizzled(shared + row * row_bytes + done, map.swizzle_bytes),
                    start + static_cast<Word>(column), static_cast<unsigned>(inside),
                    inside % chunk_bytes == 0 ? chunk_bytes : map.element_bytes, loads);

@@ -99,6 +99,7 @@ TEST_P(Conformance, AttentionTakesAnyLayoutAndSize) {
   expect_attention<float>(device, {1, 2, 2, 9, 13, 19, {true, -0.5F}, {0, 1, 2}});
   expect_attention<float>(device, {1, 2, 1, 5, 7, 6, {}, {.dense = 1}});
   expect_attention<Half>(device, {1, 1, 1, 3, 70, 136});
+  expect_attention<Half>(device, {1, 1, 1, 9, 7, 13, {}, {.gap = 3}});
 }
 
 TEST_P(Conformance, AttentionSharesOutManyTiles) {

@@ -54,6 +54,10 @@ TEST_P(Conformance, EveryPlanOfAProductIsRight) {
   expect_product<BFloat16, BFloat16>(device, odd, true);
 }
 
+TEST_P(Conformance, AProductLeavesTheEndOfAnAlignedRowAlone) {
+  expect_product<Half, Half>(device, {1, 136, 69, 64, {.gap = 3}});
+}
+
 TEST_P(Conformance, AProductIsTunedOnRequest) {
   const CacheFolder folder;
   const Sample<float> a(device, {1, 40, 24});

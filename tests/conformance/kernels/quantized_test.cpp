@@ -172,10 +172,11 @@ TEST_P(Conformance, WarpGroupsMultiplyAQuantizedMatrix) {
     expect_product<Half>(device, random_matrix(device, quantization, 140, 512), 20);
   const QuantizedMatrix ragged = random_matrix(device, Quantization::q8_0, 141, 256);
   expect_product<Half, Half>(device, ragged, 70, {}, {{.gap = 11}});
+  expect_product<Half, Half>(device, random_matrix(device, Quantization::q8_0, 136, 256), 70);
   expect_product<Half, Half>(device, ragged, 70, {}, {{.gap = 6, .step = 2}});
   expect_product<BFloat16>(device, ragged, 70, {}, {{.gap = 3}});
   // A GPU in hardware has the time for blocks that take several tiles.
-  const std::size_t rows = device.features().processor_count > 64 ? 9000 : 130;
+  const std::size_t rows = device.features().processor_count > 64 ? 9000 : 132;
   expect_product<Half>(device, random_matrix(device, Quantization::q8_0, rows, 768), 260,
                        {.gap = 8});
 }

@@ -62,14 +62,17 @@ struct BoxCopy {
   }
 
   /// For an element of the box: its word in the tile, and its word in the tensor if it has one.
-  std::pair<unsigned, std::optional<std::size_t>> places(unsigned element) const {
+  /// A store takes rows to the end of their last 16 bytes.
+  std::pair<unsigned, std::optional<std::size_t>> places(unsigned element, bool stores) const {
     const unsigned word = offset / 4 + element;
     const unsigned turns = std::max(map.swizzle_bytes / 16, 1U);
     const unsigned in_tile = (word / 4 ^ word / 32 % turns) * 4 + word % 4;
     std::size_t in_tensor = 0;
     for (unsigned axis = 0; axis < map.rank; element /= map.box[axis++]) {
       const int position = corner[axis] + static_cast<int>(element % map.box[axis]);
-      if (position < 0 || position >= static_cast<int>(map.extents[axis])) return {in_tile, {}};
+      const auto extent = static_cast<int>(map.extents[axis]);
+      if (position < 0 || position >= (stores && axis == 0 ? (extent + 3) / 4 * 4 : extent))
+        return {in_tile, {}};
       in_tensor += static_cast<std::size_t>(position) * (axis == 0 ? 1 : map.strides[axis] / 4);
     }
     return {in_tile, in_tensor};
@@ -98,9 +101,10 @@ TEST(TensorCopies, MoveBoxesOfEachRankAndSwizzle) {
         BoxCopy expected = before;
         Words sums = before.tensor;
         for (unsigned i = 0; i < before.elements(); ++i) {
-          const auto [in_tile, in_tensor] = before.places(i);
+          const auto [in_tile, in_tensor] = before.places(i, false);
           expected.image[in_tile] = in_tensor ? before.tensor[*in_tensor] : 0;
-          if (in_tensor) sums[*in_tensor] += expected.tensor[*in_tensor] = before.image[in_tile];
+          if (const auto stored = before.places(i, true).second)
+            sums[*stored] += expected.tensor[*stored] = before.image[in_tile];
         }
         BoxCopy copy = before;
         copy.load();
