@@ -108,7 +108,8 @@ if(TARGET tessel-conformance AND TESSEL_VULKAN)
   # Debian's lavapipe and validation layers predate cooperative matrices.
   set(conda ${PROJECT_SOURCE_DIR}/.cache/conda)
   # HIP brings another build of LLVM 19 there, whose symbols clash with those of lavapipe's.
-  string(JOIN ":" libraries ${LLVM_LIBRARY_DIR} ${conda}/lib)
+  get_filename_component(llvm "${TESSEL_LLVM_LIBRARY}" DIRECTORY)
+  string(JOIN ":" libraries ${llvm} ${conda}/lib)
   set(newer VK_ICD_FILENAMES=${conda}/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json
     VK_LAYER_PATH=${conda}/share/vulkan/explicit_layer.d LD_LIBRARY_PATH=${libraries}
     VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
