@@ -40,15 +40,16 @@ constexpr ValueType value_types[] = {
     {text_kind, 8},  {"array", 12},         {whole_kind, 8}, {whole_kind, 8, true},
     {real_kind, 8}};
 
-constexpr TensorType readable_types[] = {
-    TensorType::f32,  TensorType::f16,  TensorType::bf16, TensorType::q8_0, TensorType::q4_0,
-    TensorType::q5_0, TensorType::q5_1, TensorType::q4_k, TensorType::q5_k, TensorType::q6_k};
+constexpr TensorType readable_types[] = {TensorType::f32,  TensorType::f16,  TensorType::bf16,
+                                         TensorType::q8_0, TensorType::q4_0, TensorType::q4_1,
+                                         TensorType::q5_0, TensorType::q5_1, TensorType::q4_k,
+                                         TensorType::q5_k, TensorType::q6_k};
 
 constexpr std::pair<std::uint32_t, std::string_view> other_types[] = {
-    {3, "Q4_1"},    {9, "Q8_1"},     {10, "Q2_K"},  {11, "Q3_K"},   {15, "Q8_K"},  {16, "IQ2_XXS"},
-    {17, "IQ2_XS"}, {18, "IQ3_XXS"}, {19, "IQ1_S"}, {20, "IQ4_NL"}, {21, "IQ3_S"}, {22, "IQ2_S"},
-    {23, "IQ4_XS"}, {24, "I8"},      {25, "I16"},   {26, "I32"},    {27, "I64"},   {28, "F64"},
-    {29, "IQ1_M"},  {34, "TQ1_0"},   {35, "TQ2_0"}, {39, "MXFP4"}};
+    {9, "Q8_1"},     {10, "Q2_K"},  {11, "Q3_K"},   {15, "Q8_K"},  {16, "IQ2_XXS"}, {17, "IQ2_XS"},
+    {18, "IQ3_XXS"}, {19, "IQ1_S"}, {20, "IQ4_NL"}, {21, "IQ3_S"}, {22, "IQ2_S"},   {23, "IQ4_XS"},
+    {24, "I8"},      {25, "I16"},   {26, "I32"},    {27, "I64"},   {28, "F64"},     {29, "IQ1_M"},
+    {34, "TQ1_0"},   {35, "TQ2_0"}, {39, "MXFP4"}};
 
 std::string_view as_text(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -83,6 +84,7 @@ std::optional<tessel::Quantization> quantization_of(TensorType type) {
   switch (type) {
     case TensorType::q8_0: return tessel::Quantization::q8_0;
     case TensorType::q4_0: return tessel::Quantization::q4_0;
+    case TensorType::q4_1: return tessel::Quantization::q4_1;
     case TensorType::q5_0: return tessel::Quantization::q5_0;
     case TensorType::q5_1: return tessel::Quantization::q5_1;
     case TensorType::q4_k: return tessel::Quantization::q4_k;

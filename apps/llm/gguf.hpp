@@ -26,6 +26,7 @@ enum class TensorType : std::uint32_t {
   f32 = 0,
   f16 = 1,
   q4_0 = 2,
+  q4_1 = 3,
   q5_0 = 6,
   q5_1 = 7,
   q8_0 = 8,

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -30,8 +31,8 @@ struct Options {
   bool measures_perplexity = false;
 };
 
-/// Leaves out what editors add: a byte order mark, a return before each newline, and the newline
-/// that ends the file.
+/// Makes each end of a line a newline, and leaves out what editors add: a byte order mark, and the
+/// newline that ends the file.
 std::string read_prompt(const std::filesystem::path& path) {
   std::string text = program::read_file(path);
   if (text.find('\0') != std::string::npos) {
@@ -41,7 +42,7 @@ std::string read_prompt(const std::filesystem::path& path) {
   constexpr std::string_view mark = "\uFEFF";
   std::string prompt;
   for (std::size_t i = text.starts_with(mark) ? mark.size() : 0; i < text.size(); ++i) {
-    if (text[i] != '\r' || text[i + 1] != '\n') prompt += text[i];
+    if (text[i] != '\r' || text[i + 1] != '\n') prompt += text[i] == '\r' ? '\n' : text[i];
   }
   if (prompt.ends_with('\n')) prompt.pop_back();
   return prompt;
@@ -126,6 +127,11 @@ void print_perplexity(Model& model, std::span<const Token> prompt) {
 
 void run(const Options& options) {
   const Gguf file(options.model);
+  if (file.text("tokenizer.ggml.model") == "gpt2" && !file.text("tokenizer.ggml.pre")) {
+    fmt::print(stderr,
+               "tessel-llm: warning: the model names no pre-tokenizer, so its text may be "
+               "split wrongly; convert it again\n");
+  }
   if (options.shows_tokens) {
     return fmt::print("{}\n", fmt::join(encode_prompt(options, Tokenizer(file)), " "));
   }
@@ -154,11 +160,21 @@ CLI::Validator within(double lowest, double highest, const std::string& wanted) 
   return {check, ""};
 }
 
+/// CLI11 by itself would take 010 for eight, and cut a number that is too large.
+CLI::Validator whole_from(std::uint64_t lowest) {
+  const auto check = [=](std::string& text) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < lowest)
+      return fmt::format("{:?} is not a whole number from {} to 2^64 - 1", text, lowest);
+    text = std::to_string(value);
+    return std::string();
+  };
+  return {check, ""};
+}
+
 void describe(CLI::App& app) {
   const auto options = std::make_shared<Options>();
-  const CLI::Validator is_count = within(1, UINT32_MAX, "a count of 1 or more");
-  const CLI::Validator is_not_negative =
-      within(0, std::numeric_limits<double>::max(), "a number of 0 or more");
   app.description("Continues a text with a llama, qwen2 or qwen3 model from a GGUF file.");
   app.add_option("model", options->model, "The GGUF file")->required();
   CLI::App* prompt = app.add_option_group("Prompt")->require_option(1);
@@ -166,20 +182,20 @@ void describe(CLI::App& app) {
   prompt->add_option("--prompt-file", options->prompt_file, "A UTF-8 file of that text");
   app.add_option("--tokens", options->tokens, "The most tokens to generate")
       ->capture_default_str()
-      ->check(is_count);
+      ->transform(whole_from(1));
   app.add_option("--temperature", options->sampling.temperature, "With 0, take the likeliest token")
       ->capture_default_str()
-      ->check(is_not_negative);
+      ->check(within(0, std::numeric_limits<double>::max(), "a number of 0 or more"));
   app.add_option("--top-p", options->sampling.top_p,
                  "Draw from the likeliest tokens that have this much probability")
       ->capture_default_str()
       ->check(within(0, 1, "a number from 0 to 1"));
   app.add_option("--seed", options->sampling.seed, "The same seed gives the same text")
       ->capture_default_str()
-      ->check(is_not_negative);
+      ->transform(whole_from(0));
   app.add_option("--context", options->context,
                  "The tokens that the cache holds; by default what the prompt and --tokens need")
-      ->check(is_count);
+      ->transform(whole_from(1));
   app.add_option("--device", options->device, "Such as cpu or cuda:0; by default the fastest");
   CLI::Option* shows_tokens =
       app.add_flag("--show-tokens", options->shows_tokens, "Only print the prompt's token ids");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "llm/layers.hpp"
 #include "llm/weights.hpp"
@@ -16,6 +17,8 @@ using namespace tessel;
 /// The most tokens that go through the layers at once, and through the output.
 constexpr std::size_t batch = 512;
 constexpr std::size_t output_batch = 64;
+/// A wide model takes fewer at once, so that what passes between its products fits in this.
+constexpr std::size_t working_bytes = std::size_t{48} << 20;
 /// Up to so many tokens, reading the weights sets the pace, and not arithmetic.
 constexpr std::size_t few = 8;
 /// So many small blocks keep a processor busy.
@@ -93,23 +96,12 @@ class Model::State {
   /// With `each`, it gives no logits of its own.
   Logits feed(std::span<const Token> tokens, const std::function<void(Logits)>& each) {
     check(tokens);
-    for (std::size_t done = 0; done < tokens.size(); done += batch) {
-      const std::span<const Token> some =
-          tokens.subspan(done, std::min(batch, tokens.size() - done));
-      std::vector<Token> step = {static_cast<Token>(position + some.size())};
-      step.insert(step.end(), some.begin(), some.end());
-      step_.view(0, step.size()).write(step);
-      position += some.size();
-      if (some.size() == 1) {
-        replay_one();
-      } else {
-        const bool takes_halves =
-            some.size() > few && device_.features().multiplies(MatrixFormat::f16);
-        takes_halves ? run_layers<Half>(some.size(), position)
-                     : run_layers<float>(some.size(), position);
-        each ? report_all(some.size(), each) : run_output(logits_, some.size() - 1);
-      }
-      if (each && some.size() == 1) each(logits_.read());
+    while (!tokens.empty()) {
+      const std::size_t count = run_some(tokens);
+      position += count;
+      tokens = tokens.subspan(count);
+      if (count > 1) each ? report_all(count, each) : run_output(logits_, count - 1);
+      if (each && count == 1) each(logits_.read());
     }
     if (!each) logits_.read(host_logits_);
     return host_logits_;
@@ -133,14 +125,36 @@ class Model::State {
     }
   }
 
-  Buffer<float> room_for(std::size_t columns) const {
-    return device_.alloc_uninitialized<float>(std::min(batch, context) * columns);
+  Buffer<float> room_for(std::size_t tokens, std::size_t columns) const {
+    return device_.alloc_uninitialized<float>(std::min(tokens, context) * columns);
+  }
+
+  /// Takes the first tokens through the layers, and gives their number.
+  std::size_t run_some(std::span<const Token> tokens) {
+    const bool in_halves = takes_halves_ && tokens.size() > few;
+    const std::size_t count = std::min(tokens.size(), in_halves ? half_batch_ : float_batch_);
+    std::vector<Token> step = {static_cast<Token>(position + count)};
+    step.insert(step.end(), tokens.begin(), tokens.begin() + static_cast<std::ptrdiff_t>(count));
+    step_.view(0, step.size()).write(step);
+    if (count == 1) {
+      replay_one();
+    } else if (!in_halves) {
+      run_layers<float>(count, position + count);
+    } else {
+      run_layers<Half>(count, position + count);
+      // A number past the range of f16 spoils all that follows it for its token.
+      kernels::reduce(device_, logits_.view(0, 1), change_.view(0, count * shape.width),
+                      kernels::Reduction::sum);
+      takes_halves_ = std::isfinite(logits_.view(0, 1).read()[0]);
+      if (!takes_halves_) return run_some(tokens);
+    }
+    return count;
   }
 
   /// A token costs one submission. Its number and its position come from `step_`.
   void replay_one() {
     const std::size_t keys =
-        std::min(std::bit_ceil(std::max(position, least_recorded_keys)), context);
+        std::min(std::bit_ceil(std::max(position + 1, least_recorded_keys)), context);
     if (!one_token_ || keys != recorded_keys_) {
       one_token_ = device_.capture([&] {
         run_layers<float>(1, keys);
@@ -248,13 +262,21 @@ class Model::State {
   std::vector<Buffer<Half>> caches_;
   /// How many tokens the cache holds with the present ones, and then those.
   Buffer<Token> step_ = device_.alloc<Token>(1 + batch);
+  bool takes_halves_ = device_.features().multiplies(MatrixFormat::f16);
+  /// The columns of what passes between products, and the most tokens at once in each type.
+  std::array<std::size_t, 3> columns_ = {std::max(shape.width, shape.heads* shape.head_size),
+                                         std::max(2 * shape.hidden, all_heads_* shape.head_size),
+                                         std::max(shape.hidden, shape.heads* shape.head_size)};
+  std::size_t float_batch_ = std::clamp(
+      std::bit_floor(working_bytes / sizeof(float) / (columns_[0] + columns_[1] + columns_[2])),
+      output_batch, batch);
+  std::size_t half_batch_ = std::min(2 * float_batch_, batch);
+  Buffer<float> narrow_ = room_for(float_batch_, columns_[0]);
+  Buffer<float> wide_ = room_for(float_batch_, columns_[1]);
+  Buffer<float> gated_ = room_for(float_batch_, columns_[2]);
   /// The tokens' vectors, and what the latest product adds to them.
-  Buffer<float> state_ = room_for(shape.width);
-  Buffer<float> change_ = room_for(shape.width);
-  /// What passes between products.
-  Buffer<float> narrow_ = room_for(std::max(shape.width, shape.heads* shape.head_size));
-  Buffer<float> wide_ = room_for(std::max(2 * shape.hidden, all_heads_* shape.head_size));
-  Buffer<float> gated_ = room_for(std::max(shape.hidden, shape.heads* shape.head_size));
+  Buffer<float> state_ = room_for(half_batch_, shape.width);
+  Buffer<float> change_ = room_for(half_batch_, shape.width);
   Buffer<float> logits_ = device_.alloc<float>(weights.embeddings.count);
   std::vector<float> host_logits_ = std::vector<float>(logits_.size());
   std::optional<Recording> one_token_;

@@ -48,11 +48,11 @@ class Settings {
     if (!holds) file_.refuse(fmt::format("its {} is {}", key(name), what));
   }
 
+  std::string key(std::string_view name) const { return fmt::format("{}.{}", architecture, name); }
+
   std::string_view architecture;
 
  private:
-  std::string key(std::string_view name) const { return fmt::format("{}.{}", architecture, name); }
-
   const Gguf& file_;
 };
 
@@ -119,8 +119,11 @@ Shape::Shape(const Gguf& file) {
   head_size = settings.count("attention.key_length", width / heads);
   trained_context = settings.count("context_length");
   epsilon = static_cast<float>(settings.real("attention.layer_norm_rms_epsilon"));
-  has_biases = settings.architecture == "qwen2" || file.find("blk.0.attn_q.bias") != nullptr;
+  has_biases =
+      file.find("blk.0.attn_q.bias") != nullptr || file.find("blk.0.attn_k.bias") != nullptr;
   normalizes_heads = settings.architecture == "qwen3";
+  settings.require(file.flag(settings.key("attention.causal")).value_or(true), "attention.causal",
+                   "false, so it cannot continue a text");
   settings.require(heads % key_heads == 0, "attention.head_count",
                    "no multiple of the heads of its keys");
   settings.require(head_size % 2 == 0 && head_size <= largest_head, "attention.key_length",

@@ -135,6 +135,7 @@ void Tokenizer::read_special_tokens(const Gguf& file) {
     beginning_ = named("bos");
     if (!beginning_) file.refuse("the key tokenizer.ggml.bos_token_id is missing");
   }
+  if (file.flag("tokenizer.ggml.add_eos_token").value_or(false)) ending_ = named("eos");
   for (const std::string_view role : {"eos", "eot", "eom"}) {
     if (const auto token = named(role)) ends_.insert(*token);
   }
@@ -168,6 +169,7 @@ std::vector<Token> Tokenizer::encode(std::string_view text) const {
   std::vector<Token> tokens;
   if (beginning_) tokens.push_back(*beginning_);
   encode_specials(text, specials_.begin(), tokens);
+  if (ending_) tokens.push_back(*ending_);
   return tokens;
 }
 

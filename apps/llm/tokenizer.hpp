@@ -18,8 +18,8 @@ class Tokenizer {
   /// The file must outlive the tokenizer.
   explicit Tokenizer(const Gguf& file);
 
-  /// A special token's spelling becomes that token, and the beginning token comes first if the
-  /// model wants it. Throws `std::invalid_argument` unless the text is UTF-8.
+  /// A special token's spelling becomes that token, and tokens mark the beginning and the end if
+  /// the model wants them. Throws `std::invalid_argument` unless the text is UTF-8.
   std::vector<Token> encode(std::string_view text) const;
   /// Some vocabularies lack a few control characters, which `encode` leaves out.
   bool has_byte(char byte) const;
@@ -56,6 +56,7 @@ class Tokenizer {
   SpecialsByLength specials_;
   std::bitset<256> starts_special_;
   std::optional<Token> beginning_;
+  std::optional<Token> ending_;
   std::unordered_set<Token> ends_;
 };
 

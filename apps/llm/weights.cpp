@@ -16,16 +16,18 @@ using Wanted = std::initializer_list<std::pair<std::string, std::size_t>>;
 /// Goes through the tensors twice: to check and measure them, and then to copy them.
 class Loader {
  public:
-  Loader(const Gguf& file, const Shape& shape) : file_(file), shape_(shape) {}
+  Loader(const tessel::Device& device, const Gguf& file, const Shape& shape)
+      : device_(device), file_(file), shape_(shape) {}
 
-  Weights load(const tessel::Device& device) {
+  Weights load() {
+    if (file_.find("blk.0.attn_qkv.weight") != nullptr)
+      file_.refuse("its queries, keys and values are one tensor; convert it without --fuse-qkv");
     take_all();
     for (const FileTensor& tensor : file_.tensors()) {
       if (!taken_.contains(&tensor) && tensor.name != "rope_freqs.weight")
-        file_.refuse(
-            fmt::format("it has a tensor {}, for which this architecture has no use", tensor.name));
+        file_.refuse(fmt::format("it has a tensor {}, which is unsupported", tensor.name));
     }
-    device_ = &device;
+    is_copying_ = true;
     return take_all();
   }
 
@@ -41,6 +43,12 @@ class Loader {
       file_.refuse(fmt::format("its tensor {} is {} by {}, not {} by {}", name, tensor->rows,
                                tensor->columns, rows, columns));
     }
+    if (tensor->bytes.size() > most_bytes_) {
+      file_.refuse(
+          fmt::format("its tensor {} has {} bytes, but {} takes at most {}; use a smaller "
+                      "block type, or another device",
+                      name, tensor->bytes.size(), device_.name(), most_bytes_));
+    }
     taken_.insert(tensor);
     return *tensor;
   }
@@ -51,13 +59,13 @@ class Loader {
     for (const FileTensor* tensor : tensors) size += tensor->bytes.size();
     const std::size_t padded = (size + alignment - 1) / alignment * alignment;
     copied_bytes_ += size;
-    if (device_ == nullptr) {
+    if (!is_copying_) {
       waiting_bytes_ += padded;
       return {};
     }
     if (room_.size() < padded) {
-      room_ = device_->alloc_uninitialized<std::uint8_t>(
-          std::max(padded, std::min(waiting_bytes_, device_->features().max_buffer_bytes)));
+      room_ = device_.alloc_uninitialized<std::uint8_t>(
+          std::max(padded, std::min(waiting_bytes_, device_.features().max_buffer_bytes)));
     }
     Bytes own = room_.view(0, size);
     room_ = room_.view(padded, room_.size() - padded);
@@ -93,7 +101,10 @@ class Loader {
     Linear parts;
     for (auto first = tensors.begin(), end = first; first != tensors.end(); first = end) {
       std::size_t rows = 0;
-      for (; end != tensors.end() && (*end)->type == (*first)->type; ++end) rows += (*end)->rows;
+      for (std::size_t bytes = 0; end != tensors.end() && (*end)->type == (*first)->type; ++end) {
+        if ((bytes += (*end)->bytes.size()) > most_bytes_) break;
+        rows += (*end)->rows;
+      }
       parts.push_back({(*first)->type, rows, columns, copy({first, end})});
     }
     return parts;
@@ -135,10 +146,13 @@ class Loader {
     return weights;
   }
 
+  const tessel::Device& device_;
   const Gguf& file_;
   const Shape& shape_;
-  /// Null in the first pass.
-  const tessel::Device* device_ = nullptr;
+  /// A kernel's indices have 32 bits.
+  std::size_t most_bytes_ = std::min<std::size_t>(device_.features().max_buffer_bytes, UINT32_MAX) /
+                            alignment * alignment;
+  bool is_copying_ = false;
   std::set<const FileTensor*> taken_;
   std::size_t waiting_bytes_ = 0;
   std::size_t copied_bytes_ = 0;
@@ -148,7 +162,7 @@ class Loader {
 }  // namespace
 
 Weights load_weights(const tessel::Device& device, const Gguf& file, const Shape& shape) {
-  return Loader(file, shape).load(device);
+  return Loader(device, file, shape).load();
 }
 
 }  // namespace llm

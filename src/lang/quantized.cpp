@@ -68,17 +68,17 @@ class Decoder {
       return nibbles([&](const U32& run) { return first + run / 4 * 32 + part(run); },
                      [](const U32& run) { return run / 2 % 2; });
     };
+    const unsigned last_bytes = block_format(quantization).bytes - run_length;
+    const auto last_nibbles = [&] {
+      return nibbles([&](const U32&) { return last_bytes; }, [](const U32& run) { return run; });
+    };
     switch (quantization) {
       case Quantization::q8_0:
         return read([&](const U32& run) { return 2 + part(run); }) ^ in_each_byte(128);
       case Quantization::q4_0:
-        return nibbles([](const U32&) { return 2; }, [](const U32& run) { return run; });
+      case Quantization::q4_1: return last_nibbles();
       case Quantization::q5_0:
-      case Quantization::q5_1: {
-        const unsigned low = block_format(quantization).bytes - run_length;
-        return nibbles([&](const U32&) { return low; }, [](const U32& run) { return run; }) |
-               packed_fifth_bits(low - 4);
-      }
+      case Quantization::q5_1: return last_nibbles() | packed_fifth_bits(last_bytes - 4);
       case Quantization::q4_k: return nibbles_from(16);
       case Quantization::q5_k: {
         const Words high = read([&](const U32& run) { return 16 + part(run); }) >>
@@ -102,7 +102,7 @@ class Decoder {
 
   Simd<float> minima(Quantization quantization) const {
     if (has_six_bits(quantization)) return halves(2) * six_bits(1);
-    return quantization == Quantization::q5_1 ? -halves(2) : Simd<float>(count());
+    return block_format(quantization).has_minima ? -halves(2) : Simd<float>(count());
   }
 
  private:

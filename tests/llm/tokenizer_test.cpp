@@ -94,6 +94,8 @@ TEST_F(Vocabulary, Llama3OpensWithItsTokenAndKeepsWholeWords) {
   EXPECT_EQ(Tokenizer(open()).encode(" xy"), (Tokens{beginning, padding}));
   key("add_bos_token") = false;
   EXPECT_EQ(Tokenizer(open()).encode(" xy"), (Tokens{padding}));
+  key("add_eos_token") = true;
+  EXPECT_EQ(Tokenizer(open()).encode(" xy"), (Tokens{padding, end_of_text}));
 }
 
 TEST_F(Vocabulary, SpecialTokensAreFoundLongestFirst) {

@@ -32,7 +32,7 @@ class LlmTest(ProgramCase):
         return self.llm("--prompt-file", "prompt.txt", "--show-tokens").stdout
 
     def test_continues_a_prompt_and_reports_its_speed(self):
-        result = self.llm("--prompt", "hello there", "--tokens", 12)
+        result = self.llm("--prompt", "hello there", "--tokens", "012")
         self.assertRegex(result.stderr, RATE.format("prompt", 4) + RATE.format("decode", 11) + "$")
         self.assertGreater(len(result.stdout), 6)
         top = self.llm("--prompt", "hello there", "--tokens", 12, "--temperature", 1, "--top-p", 0)
@@ -75,7 +75,7 @@ class LlmTest(ProgramCase):
         self.assertEqual((result.stdout, result.stderr), ("264 317 97\n", ""))
 
     def test_a_prompt_file_is_the_same_however_it_was_saved(self):
-        for data in (b"a\nb", b"a\nb\n", b"a\r\nb\r\n", b"\xef\xbb\xbfa\r\nb"):
+        for data in (b"a\nb", b"a\nb\n", b"a\r\nb\r\n", b"a\rb\r", b"\xef\xbb\xbfa\r\nb"):
             self.assertEqual(self.file_tokens(data), "97 10 98\n", data)
         self.assertEqual(self.file_tokens(b"a\n\n"), "97 10\n")
 
@@ -89,6 +89,10 @@ class LlmTest(ProgramCase):
         result = self.llm("--prompt", "axbx", "--show-tokens")
         self.assertEqual(result.stdout, "97 98\n")
         self.assertRegex(result.stderr, "warning: .* 2 of .* 0x78, at offset 1")
+
+    def test_warns_of_a_model_with_no_pre_tokenizer(self):
+        self.replace(b"tokenizer.ggml.pre", b"tokenizer.ggml.old")
+        self.assertIn("no pre-tokenizer", self.llm("--prompt", "a", "--show-tokens").stderr)
 
     def test_refuses_a_prompt_before_it_opens_a_device(self):
         for arguments, message in (
@@ -123,6 +127,8 @@ class LlmTest(ProgramCase):
             ("--temperature", "nan"),
             ("--top-p", 1.5),
             ("--seed", -1),
+            ("--seed", 2**64),
+            ("--tokens", 2**32),
         ):
             self.assertIn(option, self.refusal("--prompt", "a", option, value, status=2))
 

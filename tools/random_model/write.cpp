@@ -33,10 +33,10 @@ struct Scales {
 
 const std::map<TensorType, Scales>& scales() {
   static const std::map<TensorType, Scales> table = {
-      {TensorType::q8_0, {0, 74, 0}},       {TensorType::q4_0, {0, 4.6F, 0}},
-      {TensorType::q5_0, {0, 9.2F, 0}},     {TensorType::q4_k, {0, 258, 7.5F}},
-      {TensorType::q5_k, {0, 527, 15.5F}},  {TensorType::q6_k, {208, 1366, 0}},
-      {TensorType::q5_1, {0, 9.2F, -15.5F}}};
+      {TensorType::q8_0, {0, 74, 0}},        {TensorType::q4_0, {0, 4.6F, 0}},
+      {TensorType::q5_0, {0, 9.2F, 0}},      {TensorType::q4_k, {0, 258, 7.5F}},
+      {TensorType::q5_k, {0, 527, 15.5F}},   {TensorType::q6_k, {208, 1366, 0}},
+      {TensorType::q5_1, {0, 9.2F, -15.5F}}, {TensorType::q4_1, {0, 4.6F, -7.5F}}};
   return table;
 }
 

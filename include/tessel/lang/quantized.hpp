@@ -9,7 +9,7 @@
 
 namespace tessel {
 
-enum class Quantization : std::uint8_t { q8_0, q4_0, q4_k, q6_k, q5_0, q5_k, q5_1 };
+enum class Quantization : std::uint8_t { q8_0, q4_0, q4_k, q6_k, q5_0, q5_k, q5_1, q4_1 };
 
 /// What a format's blocks are like.
 struct BlockFormat {
@@ -29,7 +29,7 @@ constexpr BlockFormat block_format(Quantization quantization) {
       {"Q8_0", 32, 34, 32, 128, false}, {"Q4_0", 32, 18, 32, 8, false},
       {"Q4_K", 256, 144, 32, 0, true},  {"Q6_K", 256, 210, 16, 32, false},
       {"Q5_0", 32, 22, 32, 16, false},  {"Q5_K", 256, 176, 32, 0, true},
-      {"Q5_1", 32, 24, 32, 0, true}};
+      {"Q5_1", 32, 24, 32, 0, true},    {"Q4_1", 32, 20, 32, 0, true}};
   return formats[static_cast<int>(quantization)];
 }
 

@@ -100,7 +100,12 @@ class Stream final : public runtime::Queue {
     Stream scribe(context_);
     context_.run([&](const Api&) {
       graphs.begin_capture(scribe.stream_.get(), CaptureMode::relaxed);
-      steps(scribe);
+      try {
+        steps(scribe);
+      } catch (const Error&) {
+        graphs.end_capture.attempt(scribe.stream_.get(), graph.receiver());
+        throw;
+      }
       graphs.end_capture(scribe.stream_.get(), graph.receiver());
       graphs.instantiate(executable->receiver(), graph.get(), 0);
     });

@@ -20,32 +20,28 @@ class Encoder {
     For (i, 0U, 32U) bytes_[2 + i] = cast<int>(round(value(i) * inverse(scale)));
   }
 
-  void q4_0() const {
-    const F32 scale = extreme(0, 32) / -8;
+  /// Q4_0 or Q5_0.
+  void about_zero(int levels) const {
+    const float middle = static_cast<float>(levels) / 2;
+    const F32 scale = extreme(0, 32) / -middle;
     put_half(0, scale);
-    const auto level = [&](const U32& i) {
-      return min(cast<int>(value(i) * inverse(scale) + 8.5F), 15);
-    };
-    For (i, 0U, 16U) bytes_[2 + i] = level(i) | level(i + 16) << 4;
+    put_levels(2, levels,
+               [&](const U32& i) { return value(i) * inverse(scale) + (middle + 0.5F); });
   }
 
-  void q5_0() const {
-    const F32 scale = extreme(0, 32) / -16;
-    put_half(0, scale);
-    put_five_bits(2, [&](const U32& i) { return value(i) * inverse(scale) + 16.5F; });
-  }
-
-  void q5_1() const {
+  /// Q4_1 or Q5_1.
+  void from_lowest(int levels) const {
     F32 lowest = value(0);
     F32 highest = lowest;
     For (i, 1U, 32U) {
       lowest = min(lowest, value(i));
       highest = max(highest, value(i));
     }
-    const F32 scale = (highest - lowest) / 31;
+    const F32 scale = (highest - lowest) / (levels - 1);
     put_half(0, scale);
     put_half(2, lowest);
-    put_five_bits(4, [&](const U32& i) { return (value(i) - lowest) * inverse(scale) + 0.5F; });
+    put_levels(4, levels,
+               [&](const U32& i) { return (value(i) - lowest) * inverse(scale) + 0.5F; });
   }
 
   /// Q4_K or Q5_K. Each group of 32 spans its own range, which takes in zero.
@@ -119,11 +115,12 @@ class Encoder {
     return bits;
   }
 
-  /// Rounds 32 levels down, and stores their fifth bits and then their nibbles.
-  void put_five_bits(unsigned offset, const std::function<F32(const U32&)>& exact) const {
-    const auto level = [&](const U32& i) { return min(cast<int>(exact(i)), 31); };
-    For (i, 0U, 4U) bytes_[offset + i] = fifth_bits(level, 8 * i, 1);
-    For (i, 0U, 16U) bytes_[offset + 4 + i] = (level(i) & 15) | level(i + 16) << 4;
+  /// Rounds 32 levels down, and stores their fifth bits, if they have any, and then their nibbles.
+  void put_levels(unsigned offset, int levels, const std::function<F32(const U32&)>& exact) const {
+    const auto level = [&](const U32& i) { return min(cast<int>(exact(i)), levels - 1); };
+    const unsigned high_bytes = levels > 16 ? 4 : 0;
+    For (i, 0U, high_bytes) bytes_[offset + i] = fifth_bits(level, 8 * i, 1);
+    For (i, 0U, 16U) bytes_[offset + high_bytes + i] = (level(i) & 15) | level(i + 16) << 4;
   }
 
   F32 value(const U32& i) const { return row_.load<float>(first_ + i)[0]; }
@@ -168,9 +165,10 @@ void quantize_kernel(Slice<std::uint8_t> blocks, Input in, Quantization quantiza
                         blocks.subslice(global_id() * format.bytes, format.bytes));
   switch (quantization) {
     case Quantization::q8_0: return encoder.q8_0();
-    case Quantization::q4_0: return encoder.q4_0();
-    case Quantization::q5_0: return encoder.q5_0();
-    case Quantization::q5_1: return encoder.q5_1();
+    case Quantization::q4_0: return encoder.about_zero(16);
+    case Quantization::q5_0: return encoder.about_zero(32);
+    case Quantization::q4_1: return encoder.from_lowest(16);
+    case Quantization::q5_1: return encoder.from_lowest(32);
     case Quantization::q4_k: return encoder.with_minima(15);
     case Quantization::q5_k: return encoder.with_minima(31);
     case Quantization::q6_k: return encoder.q6_k();

@@ -10,7 +10,7 @@ using kernels::QuantizedMatrix;
 
 constexpr std::array formats = {Quantization::q8_0, Quantization::q4_0, Quantization::q4_k,
                                 Quantization::q6_k, Quantization::q5_0, Quantization::q5_k,
-                                Quantization::q5_1};
+                                Quantization::q5_1, Quantization::q4_1};
 
 double half_at(const u8* bytes) {
   Half half{};
@@ -24,6 +24,8 @@ double value_in(Quantization quantization, const u8* block, std::size_t i) {
   };
   if (quantization == Quantization::q8_0) return half_at(block) * static_cast<i8>(block[2 + i]);
   if (quantization == Quantization::q4_0) return half_at(block) * (nibble(2 + i % 16, i >= 16) - 8);
+  if (quantization == Quantization::q4_1)
+    return half_at(block) * nibble(4 + i % 16, i >= 16) + half_at(block + 2);
   if (quantization == Quantization::q5_0) {
     const int high = block[2 + i / 8] >> i % 8 & 1;
     return half_at(block) * (nibble(6 + i % 16, i >= 16) + 16 * high - 16);
@@ -61,7 +63,7 @@ std::vector<double> values_of(const QuantizedMatrix& matrix) {
 QuantizedMatrix random_matrix(const Device& device, Quantization quantization, std::size_t rows,
                               std::size_t columns, std::size_t offset = 0) {
   constexpr std::array units = {1.F / 128, 1.F / 8,    1.F / 1024, 1.F / 4096,
-                                1.F / 16,  1.F / 2048, 1.F / 32};
+                                1.F / 16,  1.F / 2048, 1.F / 32,   1.F / 16};
   const BlockFormat format = block_format(quantization);
   std::vector<u8> bytes(offset + rows * columns / format.values * format.bytes);
   std::mt19937 engine(static_cast<u32>(bytes.size()));
@@ -120,7 +122,7 @@ TEST_P(Conformance, BlocksAreDecodedIntoAMatrix) {
 TEST_P(Conformance, QuantizingLosesLessThanAStep) {
   // The values lie from -1 to 1. The level for 1 is missing where the formats are lopsided.
   constexpr std::array steps = {0.6 / 127, 1.01 / 8,     0.6 * 2 / 15, 1.1 / 32,
-                                1.01 / 16, 0.7 * 2 / 31, 0.6 * 2 / 31};
+                                1.01 / 16, 0.7 * 2 / 31, 0.6 * 2 / 31, 0.6 * 2 / 15};
   const Sample<float> in(device, {3, 512}, {.dense = 1});
   for (const Quantization quantization : formats) {
     const std::vector<double> values = values_of(kernels::quantize(device, in, quantization));

@@ -22,7 +22,10 @@ constexpr std::size_t prompt_length = 19;
 class Trial {
  public:
   Trial(const tessel::Device& device, const Options& options, std::size_t length = 24)
-      : file(ModelFile(describe(options)).path),
+      : Trial(device, options, describe(options), length) {}
+  Trial(const tessel::Device& device, const Options& options, const Contents& contents,
+        std::size_t length = 24)
+      : file(ModelFile(contents).path),
         model(device, file, length),
         text_(tessel::test::tabulate<Token>(
             length, [&](Token i) { return options.vocabulary - 1 - i * 37 % options.vocabulary; })),
@@ -123,6 +126,7 @@ TEST_P(Conformance, AQwen2HasBiasesTiedEmbeddingsAndMixedKBlocks) {
 TEST_P(Conformance, AQwen3HasNormedHeadsOfItsOwnSizeThatTurnInPart) {
   const auto types = types_by_word({{"0.ffn_gate", TensorType::q4_0},
                                     {"0.ffn_up", TensorType::q5_0},
+                                    {"0.ffn_down", TensorType::q4_1},
                                     {"token_embd", TensorType::q5_1}});
   Trial(device, {.architecture = "qwen3",
                  .heads = 3,
@@ -143,6 +147,15 @@ TEST_P(Conformance, ALlamaTakesPlainFloatWeights) {
   // What BF16 weights multiply is rounded to their eight bits.
   trial.allowed = 2 * tolerance;
   trial.prompt_and_decode();
+}
+
+TEST_P(Conformance, ALlamaKeepsNumbersPastTheRangeOfHalves) {
+  Contents contents = describe({});
+  for (random_model::Tensor& tensor : contents.tensors) {
+    if (tensor.name == "blk.0.ffn_norm.weight") tensor.mean = 1000;
+    if (tensor.name == "blk.0.ffn_down.weight") tensor.deviation /= 100;
+  }
+  Trial(device, {}, contents).prompt_and_decode();
 }
 
 TEST_P(Conformance, ALlamaRunsPastABatchAndPastARecording) {
@@ -167,6 +180,9 @@ TEST_P(Conformance, AFileThatIsNoLlamaIsRefusedByName) {
   };
   const Options small = {.layers = 1, .width = 32, .head_size = 8, .hidden = 32};
   expect_refused(describe({.architecture = "mamba"}), {"architecture", "mamba"});
+  Contents both_ways = describe(small);
+  both_ways.metadata["llama.attention.causal"] = false;
+  expect_refused(both_ways, {"llama.attention.causal"});
   for (const char* architecture : {"llama", "qwen2", "qwen3"}) {
     Options options = small;
     options.architecture = architecture;

@@ -53,6 +53,7 @@ double value_in(TensorType type, Block block, int i) {
     case TensorType::bf16: return std::bit_cast<float>(block[1] << 24 | block[0] << 16);
     case TensorType::q8_0: return half(block) * static_cast<std::int8_t>(block[2 + i]);
     case TensorType::q4_0: return half(block) * (nibble(block + 2, i) - 8);
+    case TensorType::q4_1: return half(block) * nibble(block + 4, i) + half(block + 2);
     case TensorType::q5_0:
       return half(block) * (nibble(block + 6, i) + 16 * bits(block[2 + i / 8], i % 8, 1) - 16);
     case TensorType::q5_1:
