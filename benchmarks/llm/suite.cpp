@@ -170,7 +170,8 @@ Row measure_prompt(const Device& device) {
   row.details = {{"tokens/s", prompt_tokens / row.seconds}};
   if (!is_gpu(device)) return row;
   unless_unavailable("PyTorch", [&] {
-    if (std::system("python3 -c 'import torch' 2>/dev/null") != 0)
+    if (output_of({"python3", "-c", "import importlib.util as u; print(u.find_spec('torch'))"}) ==
+        "None\n")
       throw Unavailable("python3 does not have it");
     const random_model::Options shape = shape_for(device);
     std::vector<std::string> command = {"python3", script("peers/pytorch.py"),
