@@ -132,6 +132,8 @@ struct Interface {
   Extents block = {1, 1, 1};
   unsigned warp_size = 1;
   Math math = Math::standard;
+  /// Without it, only the passes run that a target needs. Tests compare both ways.
+  bool optimizes = true;
   std::uint32_t slot_count = first_argument_slot;
   /// Some may be unused: see `used_memories`.
   std::vector<Memory> memories;

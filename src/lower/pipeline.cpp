@@ -59,7 +59,17 @@ Function fit_vectors(const Profile& profile, Function kernel) {
     kernel = remove_dead_code(roll_vectors(kernel, limit, step));
   }
   if (keeps) return kernel;
-  return forward_loads(promote_arrays(remove_dead_code(scalarize(kernel))));
+  kernel = remove_dead_code(scalarize(kernel));
+  return kernel.interface.optimizes ? forward_loads(promote_arrays(kernel)) : std::move(kernel);
+}
+
+Function tune_loops_and_accesses(const Profile& profile, Function kernel) {
+  if (profile.unroll_factor > 1) kernel = unroll_partly(kernel, profile.unroll_factor);
+  if (profile.merged_access_bytes != 0)
+    kernel = merge_accesses(kernel, profile.merged_access_bytes);
+  if (profile.reduces_addresses)
+    kernel = reduce_addresses(kernel, profile.shader.value_or(ShaderProfile{}));
+  return hoist_invariants(expand_counted_loops(kernel));
 }
 
 }  // namespace
@@ -74,11 +84,13 @@ Function optimize(lang::Traced& traced, const Profile& profile, SourceLocation l
                      grouped(max_depth));
   }
   for (const auto pass : {promote_variables, remove_dead_code}) function = pass(function);
+  std::optional<Function> plain;
+  if (!function.interface.optimizes) plain = rebuild(function);
   function = unroll_fully(function, profile.shader && profile.shader->walks_matrix_loops);
   for (const auto pass : {promote_arrays, forward_loads, remove_dead_code})
     function = pass(function);
   refuse_divergent_barriers(function, traced.sites);
-  return function;
+  return std::move(plain).value_or(std::move(function));
 }
 
 Function specialize(const Function& kernel, std::vector<Memory> memories,
@@ -86,6 +98,8 @@ Function specialize(const Function& kernel, std::vector<Memory> memories,
   const StandardFloatEnvironment environment;
   Interface interface = kernel.interface;
   interface.memories = std::move(memories);
+  if (!interface.optimizes)
+    return rebuild_as<GuardRemoval>(std::move(interface), kernel, std::span<const Node* const>());
   Function function = rebuild_as<GuardRemoval>(std::move(interface), kernel, idle);
   // One step at a time, so that only two copies are alive.
   for (const auto pass : {forward_loads, remove_dead_code}) function = pass(function);
@@ -101,13 +115,9 @@ Function fit_to(const Profile& profile, const Function& kernel) {
   function = fit_vectors(profile, std::move(function));
   function = expand_operations(function, profile);
   function = remove_dead_code(function);
-  if (profile.unroll_factor > 1) function = unroll_partly(function, profile.unroll_factor);
-  if (profile.merged_access_bytes != 0) {
-    function = merge_accesses(function, profile.merged_access_bytes);
-  }
-  if (profile.reduces_addresses)
-    function = reduce_addresses(function, profile.shader.value_or(ShaderProfile{}));
-  function = remove_dead_code(hoist_invariants(expand_counted_loops(function)));
+  function = kernel.interface.optimizes ? tune_loops_and_accesses(profile, std::move(function))
+                                        : expand_counted_loops(function);
+  function = remove_dead_code(function);
   if (profile.shader) function = make_shader(profile, function);
   verify(function);
   return function;

@@ -39,8 +39,8 @@ void Fingerprint::add(const TensorMap& map) {
 }
 
 void Fingerprint::add(const Interface& interface) {
-  const auto& [a, b, c, d, e, f, lines, launch_slot, g, scratch, h, i, j, k, l] = interface;
-  add(a, b, c, d, e, f, g, h, i, j, k, l);
+  const auto& [a, b, c, d, e, f, g, lines, launch_slot, h, scratch, i, j, k, l, m] = interface;
+  add(a, b, c, d, e, f, g, h, i, j, k, l, m);
   // Only the emulator's kernels have lines, which its code holds for its reports.
   add(lines.size());
   for (const auto& [file, line] : lines) add(std::string_view(file), line);
