@@ -71,6 +71,25 @@ TEST_P(Conformance, ATensorMapMovesDenseTiles) {
                            {"dense tile", "16 bytes", "67"});
 }
 
+TEST_P(Conformance, EachArrayThatHoldsADenseTileIsAligned) {
+  if (!has_or_skip(device.features().bulk_copies, "bulk copies")) return;
+  const auto kernel = [](Tensor<const u32> in, Slice<u32> out) {
+    const TransactionBarriers arrived(1, 1);
+    const Shared<u32> first(4);
+    const Shared<u32> second(4);
+    If (thread_id() == 0) {
+      arrived[0].arrive_expecting(32);
+      TensorMap(in).load(strided_view(first, 1, 4U, 4U), {0, 0}, arrived[0]);
+      TensorMap(in).load(strided_view(second, 1, 4U, 4U), {1, 0}, arrived[0]);
+    }
+    arrived[0].wait(0);
+    out[thread_id()] = 10 * first[thread_id()] + second[thread_id()];
+  };
+  const auto out = device.alloc<u32>(4);
+  device.launch(kernel, one_block(4), device.upload(sequence<u32>(8)).tensor({2, 4}), out);
+  expect_holds(out, {4, 15, 26, 37});
+}
+
 TEST_P(Conformance, BulkCopiesMoveSlices) {
   if (!has_or_skip(device.features().bulk_copies, "bulk copies")) return;
   const auto kernel = [](Slice<const u32> in, Slice<u32> out, U32 first) {
@@ -205,6 +224,12 @@ TEST_P(Conformance, WarpGroupsMultiplyEveryFormatAndLayout) {
   expect_error<TraceError>(
       [&] { expect_group_product<i8, i8, i32>(device, {false, false, false, 32}); },
       {"transpose it"});
+  const auto one_column = [] {
+    const SharedTiles<Half> tiles(1, 64, 16, TileLayout::swizzled);
+    Matrix<float> sum(16, 1);
+    group_multiply<Half>(sum, tiles[0], tiles[0].part(0, 0, 1, 16).transposed(), false);
+  };
+  expect_error<TraceError>([&] { device.launch(one_column, one_block(128)); }, {"16 columns"});
 }
 
 TEST_P(Conformance, WhatNeedsHopperIsRefusedElsewhere) {

@@ -174,6 +174,8 @@ void group_multiply(MatrixCore& sum, const GroupOperand& left, const GroupOperan
     tracer.refuse("group_multiply needs whole groups of {} warps, each with a sum of {} rows",
                   warps_per_group, square);
   }
+  if (sum.columns() % square != 0)
+    tracer.refuse("group_multiply needs a multiple of {} columns, not {}", square, sum.columns());
   const SharedOperand b(tracer, right, true);
   std::optional<SharedOperand> a;
   if (left.plane != nullptr) a.emplace(tracer, left, false);

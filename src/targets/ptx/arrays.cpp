@@ -16,7 +16,9 @@ constexpr std::uint64_t max_static_shared_bytes = 48 << 10;
 /// Each array starts at, and fills up, a multiple of the widest access.
 constexpr std::uint64_t granule = 16;
 
-std::uint64_t padded(std::uint64_t bytes) { return (bytes + granule - 1) / granule * granule; }
+std::uint64_t padded(std::uint64_t bytes, std::uint64_t step = granule) {
+  return (bytes + step - 1) / step * step;
+}
 std::uint64_t declared(std::uint64_t bytes) { return std::max(padded(bytes), granule); }
 
 /// Tables lie in global memory: the constant bank is small, and slow for lanes that disagree.
@@ -45,14 +47,14 @@ Arrays::Arrays(const Function& kernel)
   for (std::size_t i = 0; i < memories_.size(); ++i) {
     if (used_[i] && memories_[i].space == Space::shared) shared.push_back(i);
   }
-  // The tracer has made each size a multiple of its alignment, so this order leaves no gap.
+  // In this order, only an array that holds a dense tile of a tensor map may have a gap after it.
   std::ranges::stable_sort(shared, std::greater(),
                            [&](std::size_t i) { return memories_[i].alignment; });
   for (const std::size_t i : shared) {
-    shared_alignment_ =
-        std::max<std::uint64_t>({shared_alignment_, memories_[i].alignment, granule});
-    shared_offsets_[i] = shared_bytes_;
-    shared_bytes_ += padded(memories_[i].bytes);
+    const std::uint64_t alignment = std::max<std::uint64_t>(memories_[i].alignment, granule);
+    shared_alignment_ = std::max(shared_alignment_, alignment);
+    shared_offsets_[i] = padded(shared_bytes_, alignment);
+    shared_bytes_ = shared_offsets_[i] + padded(memories_[i].bytes);
   }
 }
 
@@ -64,6 +66,14 @@ std::string Arrays::address_of(unsigned memory) const {
 
 std::size_t Arrays::dynamic_shared_bytes() const {
   return shared_bytes_ > max_static_shared_bytes ? shared_bytes_ : 0;
+}
+
+std::size_t Arrays::private_bytes() const {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < memories_.size(); ++i) {
+    if (used_[i] && memories_[i].space == Space::local) bytes += declared(memories_[i].bytes);
+  }
+  return bytes;
 }
 
 std::string Arrays::module_declarations() const {
@@ -96,5 +106,7 @@ std::string Arrays::private_declarations() const {
 std::size_t dynamic_shared_bytes(const Function& kernel) {
   return Arrays(kernel).dynamic_shared_bytes();
 }
+
+std::size_t private_bytes(const Function& kernel) { return Arrays(kernel).private_bytes(); }
 
 }  // namespace tessel::nvptx

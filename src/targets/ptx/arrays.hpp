@@ -14,6 +14,7 @@ class Arrays {
   /// The first address of an array, as an operand of `mov`.
   std::string address_of(unsigned memory) const;
   std::size_t dynamic_shared_bytes() const;
+  std::size_t private_bytes() const;
 
   /// What stands before the kernel.
   std::string module_declarations() const;

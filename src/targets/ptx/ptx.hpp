@@ -20,5 +20,7 @@ std::string write(const ir::Function& kernel, unsigned capability);
 
 /// The shared memory that a launch must ask for: none if the module can declare it all.
 std::size_t dynamic_shared_bytes(const ir::Function& kernel);
+/// The local memory that the module declares for each thread.
+std::size_t private_bytes(const ir::Function& kernel);
 
 }  // namespace tessel::nvptx

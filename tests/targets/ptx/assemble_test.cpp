@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include <tessel/tessel.hpp>
+#include <tessel/tiles.hpp>
 
 namespace tessel::test {
 namespace {
@@ -15,19 +16,28 @@ class Ptxas : public testing::TestWithParam<unsigned> {
  protected:
   void SetUp() override {
     if (std::system("command -v ptxas >/dev/null") != 0) GTEST_SKIP() << "ptxas is not on the PATH";
+    if (std::system(("ptxas --help | grep -q " + target).c_str()) != 0)
+      GTEST_SKIP() << "ptxas does not know " << target;
   }
 
   /// The assembler's complaints go to standard error.
-  template <class Kernel>
-  void expect_assembles(Kernel kernel, const Grid& grid = {.threads = {64}}) {
-    const std::string code = emit(Target::ptx(GetParam()), kernel, grid, any);
-    const std::string command =
-        "ptxas --warning-as-error -o /dev/null -arch=sm_" + std::to_string(GetParam()) + " -";
+  template <class Kernel, class Argument = Placeholder>
+  void expect_assembles(Kernel kernel, const Grid& grid = {.threads = {64}},
+                        const Argument& argument = any) {
+    const std::string code = emit(Target::ptx(GetParam()), kernel, grid, argument);
+    const bool is_exact = code.find(target + "a\n") != std::string::npos;
+    // Past sm_90 a multicast is valid, but may be slow.
+    const std::string quiet =
+        GetParam() > 90 ? " --suppress-async-bulk-multicast-advisory-warning" : "";
+    const std::string command = "ptxas --warning-as-error" + quiet +
+                                " -o /dev/null -arch=" + target + (is_exact ? "a -" : " -");
     std::FILE* assembler = popen(command.c_str(), "w");
     ASSERT_NE(assembler, nullptr);
     std::fputs(code.c_str(), assembler);
     EXPECT_EQ(pclose(assembler), 0) << code;
   }
+
+  const std::string target = "sm_" + std::to_string(GetParam());
 };
 
 /// Typed inputs and outputs in one buffer, each at a place of its own.
@@ -170,7 +180,53 @@ TEST_P(Ptxas, AcceptsVectors) {
 
 TEST_P(Ptxas, AcceptsArraysChecksAndPrinting) { expect_assembles(arrays, Grid::cover(100, 100)); }
 
-INSTANTIATE_TEST_SUITE_P(, Ptxas, testing::Values(75U, 80U, 90U),
+/// A placeholder would have unknown strides.
+TensorView<float> dense_matrix() {
+  return Device::open("emulator").alloc<float>(1024).tensor({32, 32});
+}
+
+TEST_P(Ptxas, AcceptsMatricesAndAsynchronousCopies) {
+  const auto kernel = [](Tensor<float> t) {
+    const SharedTiles<float> tiles(1, 32, 32);
+    copy_async(tiles[0], view_of(t));
+    commit_copies();
+    wait_for_copies();
+    barrier();
+    Types<Half, BFloat16, TFloat32, Float8E4M3, Float8E5M2, std::int8_t>::each([&]<class T>(T) {
+      Matrix<T, MatrixUse::left> left(16, 32);
+      Matrix<T, MatrixUse::right> right(32, 16);
+      left.load(tiles[0]);
+      right.load(tiles[0]);
+      Matrix<std::conditional_t<std::is_integral_v<T>, int, float>> sum(16, 16);
+      multiply_accumulate(sum, left, right);
+      sum.store(view_of(t));
+    });
+  };
+  expect_assembles(kernel, {.threads = {32}, .bounds = Bounds::unchecked}, dense_matrix());
+}
+
+TEST_P(Ptxas, AcceptsBulkCopiesAndClusters) {
+  if (!Target::ptx(GetParam()).features().bulk_copies) GTEST_SKIP() << "it has no bulk copies";
+  const auto kernel = [](Tensor<float> t) {
+    const Cluster cluster(2);
+    const SharedTiles<float> tiles(1, 8, 32, TileLayout::swizzled);
+    const Shared<unsigned> note(1);
+    const TransactionBarriers arrived(1, 2);
+    If (elect_lane()) {
+      arrived[0].arrive_expecting(1024);
+      TensorMap(t).load(tiles[0], {0, 0}, arrived[0], 3);
+      arrived[0].arrive_in(cluster.load(note[0], 0));
+    }
+    arrived[0].wait(0);
+    TensorMap(t).store(tiles[0], {8, 0});
+    commit_bulk_stores();
+    wait_for_bulk_stores();
+    cluster.barrier();
+  };
+  expect_assembles(kernel, {.threads = {32}}, dense_matrix());
+}
+
+INSTANTIATE_TEST_SUITE_P(, Ptxas, testing::Values(75U, 80U, 86U, 87U, 89U, 90U, 100U, 120U),
                          testing::PrintToStringParamName());
 
 }  // namespace
