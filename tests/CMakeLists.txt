@@ -7,7 +7,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB_RECURSE standalone_sources CONFIGURE_DEPENDS compile_fail/*.cpp programs/*.cpp
-  devices/vulkan/layer/*.cpp)
+  devices/cuda/driver/*.cpp devices/vulkan/layer/*.cpp)
 # tests/support holds the shared helpers, and as *_test.cpp the unit tests of src/support.
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
 file(GLOB_RECURSE stand_in_sources CONFIGURE_DEPENDS stand_in/*.cpp)
@@ -44,6 +44,9 @@ function(tessel_add_test_program name)
 endfunction()
 
 tessel_add_test_program(unit ${unit_sources})
+if(TESSEL_CUDA)
+  add_subdirectory(devices/cuda/driver)
+endif()
 if(TESSEL_VULKAN)
   add_subdirectory(devices/vulkan/layer)
 endif()

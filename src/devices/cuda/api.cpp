@@ -10,9 +10,11 @@
 namespace tessel::cuda {
 namespace {
 
-/// After these the context refuses everything: an uncorrectable memory error, an illegal address, a
-/// timeout, an assertion, and the faults from a broken stack to a failed launch.
-constexpr std::array fatal_statuses = {214, 700, 702, 710, 714, 715, 716, 717, 718, 719};
+/// After these the context refuses everything: an uncorrectable or a contained hardware error, an
+/// illegal address, a timeout, an assertion, the faults from a broken stack to a failed launch,
+/// tensor memory that was not given back, a client that MPS has ended, and another device's error.
+constexpr std::array fatal_statuses = {214, 226, 700, 702, 710, 714, 715,
+                                       716, 717, 718, 719, 721, 810, 911};
 
 /// It is never unloaded: the driver has threads of its own.
 void* open_library() {

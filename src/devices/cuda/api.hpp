@@ -11,6 +11,7 @@ enum class Status : int {
   success = 0,
   out_of_memory = 2,
   no_device = 100,
+  unsupported_ptx_version = 222,
   not_ready = 600,
 };
 

@@ -55,6 +55,21 @@ void encode_tensor_map(const runtime::TensorMapValues& values, std::span<std::ui
   std::ranges::copy(encoded, slots.begin());
 }
 
+/// The tracer counts neither the gaps between shared arrays, nor private ones whose scope has
+/// ended. Of too much of either, the driver says only that an argument is invalid.
+void check_memory(const ir::Function& kernel, const Features& features) {
+  const auto require_at_most = [](const char* what, std::size_t bytes, std::size_t most) {
+    if (bytes <= most) return;
+    fail<TraceError>({},
+                     "as they are laid out, a kernel's {} of {} bytes exceed the {} that CUDA "
+                     "offers; use fewer or smaller ones",
+                     what, grouped(bytes), grouped(most));
+  };
+  constexpr std::size_t max_local_bytes = 512 << 10;
+  require_at_most("shared arrays", nvptx::dynamic_shared_bytes(kernel), features.max_shared_bytes);
+  require_at_most("private arrays", nvptx::private_bytes(kernel), max_local_bytes);
+}
+
 class Gpu final : public runtime::ImageBackend {
  public:
   explicit Gpu(DeviceHandle device)
@@ -114,6 +129,7 @@ class Gpu final : public runtime::ImageBackend {
   /// The PTX is the same for every driver.
   void identify(runtime::Fingerprint& print) const override { print.add("cuda", capability_); }
   void compile(const ir::Function& kernel, runtime::ImageWriter& image) override {
+    check_memory(kernel, profile_.features);
     Program::write(kernel, capability_, image);
   }
   std::unique_ptr<runtime::Program> load_image(runtime::ImageReader& image,

@@ -34,6 +34,10 @@ Module::Module(const Context& context, const std::string& text)
     return cuda.load_module.attempt(module_.receiver(), text.c_str(), options.size(),
                                     options.data(), values.data());
   });
+  if (status == Status::unsupported_ptx_version) {
+    fail<DeviceError>({}, "the CUDA driver is too old for a kernel's version of PTX; update it{}{}",
+                      log[0] != 0 ? ": " : "", log.data());
+  }
   if (status != Status::success && log[0] != 0) {
     fail<DeviceError>({}, "the CUDA driver could not compile a kernel: {}", log.data());
   }

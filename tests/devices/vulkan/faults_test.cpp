@@ -5,11 +5,11 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
-#include <iostream>
 #include <thread>
 
 #include "devices/vulkan/api.hpp"
 #include "support/fixture.hpp"
+#include "support/new_process.hpp"
 
 namespace tessel::test {
 namespace {
@@ -27,14 +27,6 @@ void use_faulty_layer() {
   unsetenv("TESSEL_DEVICE");
 }
 
-/// The failures of a child process are not printed unless it does so itself.
-[[noreturn]] void exit_after(const std::function<void()>& work) {
-  work();
-  const auto& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
-  for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
-  std::exit(result.Failed() ? 1 : 0);
-}
-
 /// The parameter is the kind of device.
 class Driver : public testing::TestWithParam<std::string> {
  protected:
@@ -49,7 +41,7 @@ class Driver : public testing::TestWithParam<std::string> {
         GTEST_SKIP() << error.what();
       }
     }
-    EXPECT_EXIT(exit_after(work), testing::ExitedWithCode(0), "");
+    test::in_new_process(work);
   }
 
   /// `meet` must come upon a loss that the driver first reports from `call`.
