@@ -2,12 +2,23 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
 #include <span>
 
 #include "ir/interface.hpp"
+#include "ir/profile.hpp"
 
 namespace tessel::runtime {
+
+/// Takes the most invocations in a workgroup. A block has one axis in a shader, and may be filled
+/// up to whole warps. Those of `Grid::cover` are a power of two.
+inline void limit_blocks(ir::Profile& profile, unsigned invocations) {
+  Features& features = profile.features;
+  features.max_block_threads = invocations - invocations % features.warp_size;
+  std::ranges::fill(features.max_block_extent, features.max_block_threads);
+  profile.cover_threads = std::min(profile.cover_threads, std::bit_floor(invocations));
+}
 
 /// A part of a grid.
 struct Dispatch {

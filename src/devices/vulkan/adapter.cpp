@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/dispatch.hpp"
 #include "runtime/software_driver.hpp"
 #include "support/failure.hpp"
 #include "support/settings.hpp"
@@ -76,6 +77,11 @@ void Adapter::ask_about_extensions() {
   const auto take = [&](const char* name) {
     return has(name) && extensions_.emplace_back(name) != nullptr;
   };
+  // A driver that offers this must be asked for it. Its name is only among the beta headers.
+  take("VK_KHR_portability_subset");
+  if (has(VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) {
+    chain(properties_, buffers_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
+  }
   if (has(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
     chain(properties_, multiprocessors_,
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV);
@@ -179,22 +185,19 @@ ir::Profile Adapter::profile() const {
   const VkPhysicalDeviceLimits& limits = properties().limits;
   ir::Profile profile = spirv::profile(abilities());
   Features& features = profile.features;
-  features.max_block_threads =
+  std::uint64_t invocations =
       std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
   if (controls_subgroups()) {
-    features.max_block_threads =
-        std::min(features.max_block_threads,
-                 subgroup_sizes_.maxComputeWorkgroupSubgroups * features.warp_size);
+    invocations =
+        std::min(invocations,
+                 std::uint64_t{subgroup_sizes_.maxComputeWorkgroupSubgroups} * features.warp_size);
   }
-  std::ranges::fill(features.max_block_extent, features.max_block_threads);
-  profile.cover_threads = std::min(profile.cover_threads, features.max_block_threads);
+  runtime::limit_blocks(profile, static_cast<unsigned>(invocations));
   features.max_shared_bytes = limits.maxComputeSharedMemorySize;
-  const std::uint32_t local = memory_type(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).value_or(0);
-  features.memory_bytes = memory_.memoryHeaps[memory_.memoryTypes[local].heapIndex].size;
-  features.max_buffer_bytes =
-      std::min(features.memory_bytes, properties11_.maxMemoryAllocationSize) / buffer_alignment *
-          buffer_alignment -
-      buffer_alignment;
+  features.memory_bytes = heap_bytes(memory_type(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).value_or(0));
+  const std::uint64_t largest = std::min(
+      {features.memory_bytes, properties11_.maxMemoryAllocationSize, buffers_.maxBufferSize});
+  features.max_buffer_bytes = largest / buffer_alignment * buffer_alignment - buffer_alignment;
   features.mapped_memory = true;
   features.processor_count = processor_count();
   const bool is_llvmpipe = properties12_.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
@@ -215,6 +218,10 @@ std::optional<std::uint32_t> Adapter::memory_type(VkMemoryPropertyFlags wanted,
       return i;
   }
   return std::nullopt;
+}
+
+std::uint64_t Adapter::heap_bytes(std::uint32_t type) const {
+  return memory_.memoryHeaps[memory_.memoryTypes[type].heapIndex].size;
 }
 
 OwnedDevice Adapter::open() const {

@@ -35,6 +35,8 @@ class Adapter {
   /// The first type of memory among `allowed` that has these properties.
   std::optional<std::uint32_t> memory_type(VkMemoryPropertyFlags wanted,
                                            std::uint32_t allowed = ~0U) const;
+  /// The size of the heap behind a type of memory.
+  std::uint64_t heap_bytes(std::uint32_t type) const;
   OwnedDevice open() const;
 
   std::uint32_t queue_family = 0;
@@ -52,6 +54,7 @@ class Adapter {
   VkPhysicalDeviceVulkan11Properties properties11_{};
   VkPhysicalDeviceVulkan12Properties properties12_{};
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes_{};
+  VkPhysicalDeviceMaintenance4Properties buffers_{{}, nullptr, VK_WHOLE_SIZE};
   VkPhysicalDeviceShaderSMBuiltinsPropertiesNV multiprocessors_{};
   VkPhysicalDeviceShaderCoreProperties2AMD compute_units_{};
   VkPhysicalDeviceFeatures2 features_{};

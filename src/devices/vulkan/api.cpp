@@ -11,6 +11,7 @@ std::string describe(VkResult result) {
   switch (result) {
     case VK_ERROR_OUT_OF_HOST_MEMORY: return "the host is out of memory";
     case VK_ERROR_OUT_OF_DEVICE_MEMORY: return "the device is out of memory";
+    case VK_ERROR_TOO_MANY_OBJECTS: return "it has made too many already";
     case VK_ERROR_INITIALIZATION_FAILED: return "it failed to initialise";
     case VK_ERROR_LAYER_NOT_PRESENT: return "a layer is missing";
     case VK_ERROR_FEATURE_NOT_PRESENT: return "a feature is missing";
@@ -59,11 +60,13 @@ Api& vk() {
 }
 
 bool is_out_of_memory(VkResult result) {
-  return result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  return result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY ||
+         result == VK_ERROR_TOO_MANY_OBJECTS || result == VK_ERROR_MEMORY_MAP_FAILED;
 }
 
 void require(VkResult result, const char* what) {
-  if (result == VK_SUCCESS) return;
+  // A list that has grown since it was counted is sound as far as it goes.
+  if (result == VK_SUCCESS || result == VK_INCOMPLETE) return;
   if (result == VK_ERROR_DEVICE_LOST) {
     fail<DeviceLost>(
         {},

@@ -39,7 +39,7 @@ struct Api {
 /// Opens the loader on first use. Throws a DeviceError that says why, if it cannot.
 Api& vk();
 
-/// Throws the error for any result but success. `what` is what the driver was asked for.
+/// Throws if the result is an error. `what` is what the driver was asked for.
 void require(VkResult result, const char* what);
 bool is_out_of_memory(VkResult result);
 
@@ -75,8 +75,16 @@ class Owned {
   ~Owned() { destroy_(device_, handle_, nullptr); }
 
   const Handle& get() const { return handle_; }
-  /// Where the driver puts a new one.
-  Handle* receiver() { return &handle_; }
+
+  /// The arguments are those between the device and the allocator. What a call that fails leaves in
+  /// its result is undefined, and so is not kept.
+  template <std::regular Create, std::semiregular... Arguments>
+  VkResult make(Create create, Arguments... arguments) {
+    Handle made{};
+    const VkResult result = create(device_, arguments..., nullptr, &made);
+    if (result == VK_SUCCESS) handle_ = made;
+    return result;
+  }
 
  private:
   VkDevice device_;

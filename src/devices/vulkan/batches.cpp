@@ -23,13 +23,13 @@ Batches::Batches(const Adapter& adapter, VkDevice device, Heap& heap)
   auto queries = blank<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
   queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
   queries.queryCount = batch_count * max_stamps;
-  require(vk().CreateQueryPool(device, &queries, nullptr, queries_.receiver()), "timestamps");
+  require(queries_.make(vk().CreateQueryPool, &queries), "timestamps");
 
   auto timeline = blank<VkSemaphoreTypeCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
   timeline.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;
   auto semaphore = blank<VkSemaphoreCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO);
   semaphore.pNext = &timeline;
-  require(vk().CreateSemaphore(device, &semaphore, nullptr, progress_.receiver()), "a semaphore");
+  require(progress_.make(vk().CreateSemaphore, &semaphore), "a semaphore");
 
   for (Batch& each : batches_) {
     each.commands = new_buffer(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
@@ -48,7 +48,11 @@ Batches::~Batches() {
 }
 
 void Batches::check(VkResult result, const char* what) {
-  if (result != VK_SUCCESS) failure_ = result;
+  if (result != VK_SUCCESS) {
+    // Whoever meets the failure may go on to free what earlier batches use.
+    await(submitted_, UINT64_MAX);
+    failure_ = result;
+  }
   require(failure_, result != VK_SUCCESS ? what : "earlier work, whose results are missing");
 }
 
@@ -130,13 +134,16 @@ std::uint64_t Batches::submit(std::uint64_t through) {
   return submitted_ = serial;
 }
 
-bool Batches::wait(std::uint64_t serial, std::uint64_t nanoseconds) {
+VkResult Batches::await(std::uint64_t serial, std::uint64_t nanoseconds) const {
   auto until = blank<VkSemaphoreWaitInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO);
   until.semaphoreCount = 1;
   until.pSemaphores = &progress_.get();
   until.pValues = &serial;
-  const VkResult result = vk().WaitSemaphores(device_, &until, nanoseconds);
-  // An earlier failure is thrown only now, since the caller may go on to free what was in use.
+  return vk().WaitSemaphores(device_, &until, nanoseconds);
+}
+
+bool Batches::wait(std::uint64_t serial, std::uint64_t nanoseconds) {
+  const VkResult result = await(serial, nanoseconds);
   check(result == VK_TIMEOUT ? VK_SUCCESS : result, "a wait");
   return result == VK_SUCCESS;
 }

@@ -40,7 +40,7 @@ class Batches final : public Commands {
   std::uint64_t ticks_at(const Stamp& stamp);
 
   /// Of the batch that is open, or else of the last one.
-  std::uint64_t serial() const { return commands_ != nullptr ? submitted_ + 1 : submitted_; }
+  std::uint64_t serial() const { return commands_ != nullptr ? submitted() + 1 : submitted(); }
   /// Submits the open batch, unless it comes after this one. Gives the serial of the last one.
   std::uint64_t submit(std::uint64_t through = UINT64_MAX);
   /// Whether a batch that has been submitted is done within this time.
@@ -59,6 +59,7 @@ class Batches final : public Commands {
 
   Batch& batch(std::uint64_t serial) { return batches_.at(serial % batch_count); }
   void check(VkResult result, const char* what);
+  VkResult await(std::uint64_t serial, std::uint64_t nanoseconds) const;
   void open();
   void read_stamps(std::uint64_t serial);
 
@@ -68,7 +69,7 @@ class Batches final : public Commands {
   /// Its value is the serial of the last batch that is done.
   Owned<VkSemaphore> progress_;
   std::array<Batch, batch_count> batches_;
-  std::uint64_t submitted_ = 0;
+  std::atomic<std::uint64_t> submitted_ = 0;
   std::size_t command_count_ = 0;
   std::size_t staged_bytes_ = 0;
   std::atomic<VkResult> failure_ = VK_SUCCESS;

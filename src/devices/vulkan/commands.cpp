@@ -9,7 +9,7 @@ Commands::Commands(const Adapter& adapter, VkDevice device)
   auto pool = blank<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
   pool.flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
   pool.queueFamilyIndex = adapter.queue_family;
-  require(vk().CreateCommandPool(device, &pool, nullptr, pool_.receiver()), "a command pool");
+  require(pool_.make(vk().CreateCommandPool, &pool), "a command pool");
 }
 
 VkCommandBuffer Commands::new_buffer(VkCommandBufferLevel level) const {

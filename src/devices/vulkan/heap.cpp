@@ -15,19 +15,26 @@ std::uint64_t aligned(std::uint64_t number) {
   return (number + buffer_alignment - 1) / buffer_alignment * buffer_alignment;
 }
 
+/// Throws for any other failure.
+bool lacks_room(VkResult result, const char* what) {
+  if (!is_out_of_memory(result)) require(result, what);
+  return result != VK_SUCCESS;
+}
+
 }  // namespace
 
 Heap::Heap(const Adapter& adapter, VkDevice device)
     : adapter_(adapter), device_(device), room_(adapter.profile().features.memory_bytes) {}
 
 std::shared_ptr<Heap::Block> Heap::new_block(std::uint64_t bytes, bool is_mapped) {
+  if (blocks_.size() >= adapter_.properties().limits.maxMemoryAllocationCount) return nullptr;
   auto block = std::make_shared<Block>(device_);
   auto buffer = blank<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
   // The driver may align its address less.
   buffer.size = bytes + buffer_alignment;
   buffer.usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  require(vk().CreateBuffer(device_, &buffer, nullptr, block->buffer.receiver()), "a buffer");
+  if (lacks_room(block->buffer.make(vk().CreateBuffer, &buffer), "a buffer")) return nullptr;
   VkMemoryRequirements needs{};
   vk().GetBufferMemoryRequirements(device_, block->buffer.get(), &needs);
 
@@ -45,18 +52,23 @@ std::shared_ptr<Heap::Block> Heap::new_block(std::uint64_t bytes, bool is_mapped
   memory.memoryTypeIndex =
       adapter_.memory_type(best, needs.memoryTypeBits)
           .value_or(adapter_.memory_type(coherent, needs.memoryTypeBits).value_or(0));
-  const VkResult result = vk().AllocateMemory(device_, &memory, nullptr, block->memory.receiver());
-  if (is_out_of_memory(result)) return nullptr;
-  require(result, "memory");
-  require(vk().BindBufferMemory(device_, block->buffer.get(), block->memory.get(), 0), "memory");
+  if (needs.size > adapter_.heap_bytes(memory.memoryTypeIndex) ||
+      lacks_room(block->memory.make(vk().AllocateMemory, &memory), "memory") ||
+      lacks_room(vk().BindBufferMemory(device_, block->buffer.get(), block->memory.get(), 0),
+                 "memory")) {
+    return nullptr;
+  }
   if (void* host = nullptr; is_mapped) {
-    require(vk().MapMemory(device_, block->memory.get(), 0, VK_WHOLE_SIZE, 0, &host), "a mapping");
+    const VkResult result =
+        vk().MapMemory(device_, block->memory.get(), 0, VK_WHOLE_SIZE, 0, &host);
+    if (lacks_room(result, "a mapping")) return nullptr;
     block->host = static_cast<std::byte*>(host);
   }
   auto which = blank<VkBufferDeviceAddressInfo>(VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO);
   which.buffer = block->buffer.get();
   block->address = vk().GetBufferDeviceAddress(device_, &which);
   block->gaps[aligned(block->address)] = bytes;
+  blocks_.push_back(block);
   return block;
 }
 
@@ -78,16 +90,14 @@ std::optional<runtime::Mapping> Heap::allocate(std::size_t bytes, bool is_mapped
   bytes = aligned(bytes);
   const std::scoped_lock lock(mutex_);
   if (!is_mapped && bytes > room_) return std::nullopt;
+  std::erase_if(blocks_, [](const std::weak_ptr<Block>& block) { return block.expired(); });
   if (bytes <= max_shared_piece) {
-    std::erase_if(shared_blocks_,
-                  [](const std::weak_ptr<Block>& block) { return block.expired(); });
-    for (const std::weak_ptr<Block>& candidate : shared_blocks_) {
+    for (const std::weak_ptr<Block>& candidate : blocks_) {
       const std::shared_ptr<Block> block = candidate.lock();
       if ((block->host != nullptr) != is_mapped) continue;
       if (const std::optional<runtime::Mapping> piece = take_from(block, bytes)) return piece;
     }
     if (const std::shared_ptr<Block> block = new_block(shared_block_bytes, is_mapped)) {
-      shared_blocks_.push_back(block);
       return take_from(block, bytes);
     }
   }

@@ -54,6 +54,7 @@ class Heap {
     std::shared_ptr<Block> block;
   };
 
+  /// Null if there is no room.
   std::shared_ptr<Block> new_block(std::uint64_t bytes, bool is_mapped);
   std::optional<runtime::Mapping> take_from(const std::shared_ptr<Block>& block,
                                             std::uint64_t bytes);
@@ -66,7 +67,7 @@ class Heap {
   std::uint64_t room_;
   /// A block lives as long as a piece of it does.
   std::map<Address, Piece> pieces_;
-  std::vector<std::weak_ptr<Block>> shared_blocks_;
+  std::vector<std::weak_ptr<Block>> blocks_;
   Address scratch_ = 0;
 };
 

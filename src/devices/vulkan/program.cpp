@@ -43,16 +43,14 @@ Program::Program(const Adapter& adapter, const spirv::Abilities& abilities, VkDe
   auto inputs = blank<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
   inputs.pushConstantRangeCount = 1;
   inputs.pPushConstantRanges = &pushed;
-  require(vk().CreatePipelineLayout(device, &inputs, nullptr, layout.receiver()),
-          "a pipeline layout");
+  require(layout.make(vk().CreatePipelineLayout, &inputs), "a pipeline layout");
 
   const std::vector<std::uint32_t> code = image.take_list<std::uint32_t>();
   auto source = blank<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   source.codeSize = 4 * code.size();
   source.pCode = code.data();
   Owned<VkShaderModule> module(device, vk().DestroyShaderModule);
-  require(vk().CreateShaderModule(device, &source, nullptr, module.receiver()),
-          "a kernel's shader");
+  require(module.make(vk().CreateShaderModule, &source), "a kernel's shader");
 
   auto size = blank<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
@@ -74,12 +72,10 @@ Program::Program(const Adapter& adapter, const spirv::Abilities& abilities, VkDe
     auto start = blank<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
     start.initialDataSize = kept.size();
     start.pInitialData = kept.data();
-    require(vk().CreatePipelineCache(device, &start, nullptr, cache.receiver()),
-            "a pipeline cache");
+    require(cache.make(vk().CreatePipelineCache, &start), "a pipeline cache");
   }
-  require(
-      vk().CreateComputePipelines(device, cache.get(), 1, &wanted, nullptr, pipeline.receiver()),
-      "a kernel's shader");
+  require(pipeline.make(vk().CreateComputePipelines, cache.get(), 1U, &wanted),
+          "a kernel's shader");
   if (addition != nullptr) *addition = data_of(device, cache.get());
 }
 

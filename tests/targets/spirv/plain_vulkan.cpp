@@ -106,12 +106,13 @@ PlainVulkan::Memory PlainVulkan::upload(const std::vector<std::uint32_t>& words)
   return {vk().GetBufferDeviceAddress(device_, &which), mapped};
 }
 
-VkPipeline PlainVulkan::compile(const std::string& code, const Json& description) {
+void PlainVulkan::compile(const std::string& code, const Json& description,
+                          Owned<VkPipeline>& pipeline) {
   const VkShaderModuleCreateInfo source{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
                                         code.size(),
                                         reinterpret_cast<const std::uint32_t*>(code.data())};
   Owned<VkShaderModule> module(device_, vk().DestroyShaderModule);
-  require(vk().CreateShaderModule(device_, &source, nullptr, module.receiver()), "a shader");
+  require(module.make(vk().CreateShaderModule, &source), "a shader");
   const std::string entry = description.at("entry");
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr,
@@ -129,10 +130,7 @@ VkPipeline PlainVulkan::compile(const std::string& code, const Json& description
     wanted.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
   wanted.layout = layout_;
-  VkPipeline pipeline = nullptr;
-  require(vk().CreateComputePipelines(device_, nullptr, 1, &wanted, nullptr, &pipeline),
-          "a shader");
-  return pipeline;
+  require(pipeline.make(vk().CreateComputePipelines, nullptr, 1U, &wanted), "a shader");
 }
 
 void PlainVulkan::dispatch(VkPipeline pipeline, std::span<const std::uint32_t> pushed,
@@ -190,7 +188,7 @@ std::span<std::uint32_t> PlainVulkan::launch(const std::string& code, const Json
     return others.at(is).at(word.value("axis", 0U));
   };
   Owned<VkPipeline> pipeline(device_, vk().DestroyPipeline);
-  *pipeline.receiver() = compile(code, description);
+  compile(code, description, pipeline);
   runtime::for_each_dispatch(blocks, dispatch_limit, [&](const runtime::Dispatch& part) {
     std::vector<std::uint32_t> words;
     for (const Json& word : description.at("words")) {

@@ -37,7 +37,8 @@ class PlainVulkan {
                                   const Extents& extents, const std::vector<Argument>& arguments);
 
  private:
-  VkPipeline compile(const std::string& code, const nlohmann::json& description);
+  void compile(const std::string& code, const nlohmann::json& description,
+               vulkan::Owned<VkPipeline>& pipeline);
   void dispatch(VkPipeline pipeline, std::span<const std::uint32_t> pushed, const Extents& blocks);
 
   VkPhysicalDevice physical_ = nullptr;
