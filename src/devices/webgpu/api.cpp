@@ -69,10 +69,11 @@ Api load(const std::vector<const char*>& libraries) {
                       "mesa-vulkan-drivers");
   }
   api.InstanceEnumerateAdapters(instance, nullptr, api.adapters.data());
-  std::multimap<WGPUAdapterType, WGPUAdapter> ranked;
-  for (WGPUAdapter adapter : api.adapters) ranked.emplace(info_of(api, adapter).type, adapter);
+  std::multimap<int, WGPUAdapter> ranked;
+  for (WGPUAdapter adapter : api.adapters)
+    ranked.emplace(rank_of(info_of(api, adapter).type), adapter);
   api.adapters.clear();
-  for (const auto& [type, adapter] : ranked) api.adapters.push_back(adapter);
+  for (const auto& [rank, adapter] : ranked) api.adapters.push_back(adapter);
   return api;
 }
 
@@ -87,5 +88,10 @@ std::string text_of(WGPUStringView view) {
 }
 
 AdapterInfo info_of(WGPUAdapter adapter) { return info_of(wgpu(), adapter); }
+
+/// wgpu gives a virtual machine's GPU an unknown type, which WebGPU numbers after software.
+int rank_of(WGPUAdapterType type) {
+  return type == WGPUAdapterType_CPU ? WGPUAdapterType_Unknown + 1 : static_cast<int>(type);
+}
 
 }  // namespace tessel::webgpu

@@ -69,5 +69,7 @@ struct AdapterInfo {
   WGPUAdapterType type;
 };
 AdapterInfo info_of(WGPUAdapter adapter);
+/// Adapters are listed from the lowest on.
+int rank_of(WGPUAdapterType type);
 
 }  // namespace tessel::webgpu

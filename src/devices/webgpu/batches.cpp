@@ -8,7 +8,6 @@ namespace tessel::webgpu {
 namespace {
 
 constexpr std::size_t max_commands = 256;
-constexpr std::size_t staging_bytes = std::size_t{256} << 10;
 /// A longer write is not worth a second copy.
 constexpr std::size_t max_staged_write = std::size_t{16} << 10;
 

@@ -14,6 +14,9 @@ namespace tessel::webgpu {
 /// and `wait`.
 class Batches {
  public:
+  /// The most that the commands of a batch bring along.
+  static constexpr std::size_t staging_bytes = std::size_t{256} << 10;
+
   Batches(Context& context, Buffers& buffers);
   ~Batches();
   Batches(const Batches&) = delete;

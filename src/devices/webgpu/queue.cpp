@@ -164,6 +164,14 @@ Program::Program(Context& context, runtime::ImageReader& image)
     : words(image.take_list<ir::Word>()),
       buffers(image.take_list<ir::Binding>()),
       later_code(image.take_text()) {
+  const std::uint64_t most = std::min<std::uint64_t>(
+      context.limits().maxUniformBufferBindingSize / 16 * 16, Batches::staging_bytes);
+  if (4 * words.size() > most) {
+    fail<ArgumentError>({},
+                        "a kernel's arguments of {} bytes exceed the {} that this WebGPU adapter "
+                        "passes; put some of them in a buffer",
+                        grouped(4 * words.size()), grouped(most));
+  }
   const std::string_view code = image.take_text();
   const auto scratch = image.take<std::optional<ir::Scratch>>();
   dispatch_limit.fill(context.limits().maxComputeWorkgroupsPerDimension);

@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t part_bytes = std::size_t{4} << 20;
 /// A part may start and end inside a word, and the shifter reads one word ahead.
 constexpr std::size_t spare_bytes = part_bytes + 16;
-constexpr std::size_t threads = 256;
+/// The writer's workgroup, which even an adapter below WebGPU's default limits can run.
+constexpr std::size_t threads = 128;
 
 /// A thread writes one word of the range, and keeps its bytes that lie outside.
 constexpr std::string_view writer = R"(
@@ -18,7 +19,7 @@ struct Words { first: u32, last: u32, low: u32, high: u32 }
 @group(0) @binding(0) var<uniform> words: Words;
 @group(0) @binding(1) var<storage, read_write> written: array<u32>;
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(128)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
   let at = words.first / 4u + id.x;
   if (at > words.last / 4u) { return; }

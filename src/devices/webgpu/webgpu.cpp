@@ -4,6 +4,7 @@
 
 #include "devices/webgpu/queue.hpp"
 #include "runtime/calibration.hpp"
+#include "runtime/dispatch.hpp"
 #include "runtime/software_driver.hpp"
 #include "targets/source/wgsl.hpp"
 
@@ -19,13 +20,9 @@ ir::Profile profile_of(WGPUAdapter adapter, const AdapterInfo& info) {
   wgpu().AdapterGetLimits(adapter, &limits);
   ir::Profile profile = wgsl::profile();
   Features& features = profile.features;
-  // A block has one axis in a shader, and may be filled up to whole warps.
-  const unsigned threads =
-      std::min({limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX,
-                Features().max_block_threads});
-  features.max_block_threads = threads - threads % features.warp_size;
-  std::ranges::fill(features.max_block_extent, features.max_block_threads);
-  profile.cover_threads = std::min(profile.cover_threads, features.max_block_threads);
+  runtime::limit_blocks(
+      profile, std::min({limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX,
+                         Features().max_block_threads}));
   features.max_shared_bytes = limits.maxComputeWorkgroupStorageSize;
   const std::uint64_t bytes =
       std::min({limits.maxBufferSize, limits.maxStorageBufferBindingSize, max_addressed_bytes});

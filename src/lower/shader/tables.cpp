@@ -1,5 +1,6 @@
 // A driver may copy a shader's constant array into every thread, and refuses a long one. So the
 // long tables of a kernel become one more buffer, which has `contents` for the host to upload.
+#include <algorithm>
 #include <map>
 
 #include "ir/rewriter.hpp"
@@ -11,7 +12,13 @@ namespace {
 using namespace ir;
 
 constexpr std::size_t max_inline_bytes = 256;
+/// WGSL promises a module 8 KiB of private variables, among which is the record of a failure.
+constexpr std::size_t max_inline_total = 8192 - 64;
 constexpr std::uint32_t table_alignment = 16;
+
+std::size_t aligned(std::size_t bytes) {
+  return (bytes + table_alignment - 1) / table_alignment * table_alignment;
+}
 
 /// By memory, where a table starts in the buffer.
 using Offsets = std::map<std::uint32_t, std::size_t>;
@@ -47,12 +54,17 @@ Function gather_tables(const Function& kernel) {
   const std::vector<bool> used = used_memories(kernel);
   Offsets offsets;
   std::string contents;
+  std::size_t room = max_inline_total;
   for (std::uint32_t i = 0; i < used.size(); ++i) {
     const Memory& memory = kernel.interface.memories[i];
-    if (!used[i] || memory.space != Space::constant || memory.bytes <= max_inline_bytes) continue;
+    if (!used[i] || memory.space != Space::constant) continue;
+    if (memory.bytes <= std::min(max_inline_bytes, room)) {
+      room -= aligned(memory.bytes);
+      continue;
+    }
     offsets[i] = contents.size();
     contents += *memory.contents;
-    contents.resize((contents.size() + table_alignment - 1) / table_alignment * table_alignment);
+    contents.resize(aligned(contents.size()));
   }
   if (offsets.empty()) return rebuild(kernel);
   Interface interface = kernel.interface;

@@ -111,6 +111,37 @@ TEST_F(WebGpu, BuffersPastItsLimitsAreRefused) {
   expect_holds(most.front(), {5});
 }
 
+TEST_F(WebGpu, KeepsToAnAdaptersLowLimits) {
+  wgpu().AdapterGetLimits = [](WGPUAdapter adapter, WGPULimits* limits) {
+    const WGPUStatus status = real.AdapterGetLimits(adapter, limits);
+    limits->maxComputeInvocationsPerWorkgroup = limits->maxComputeWorkgroupSizeX = 200;
+    limits->maxUniformBufferBindingSize = 1024;
+    return status;
+  };
+  const Device device = Device::open("webgpu");
+  const Buffer<u32> values = device.alloc<u32>(1000);
+  values.fill(1);
+  device.launch([](Slice<u32> s) { s[global_id()] += block_count() * block_size(); },
+                Grid::cover(1000), values);
+  expect_each(values, [](u32) { return 1025; });
+
+  const auto add = [](Slice<u32> out, const std::vector<U32>& terms) {
+    for (const U32& term : terms) out[0] += term;
+  };
+  const auto add_ones = [&](std::size_t count) {
+    device.launch(add, one_block(1), values, std::vector<u32>(count, 1));
+  };
+  expect_error<ArgumentError>([&] { add_ones(257); }, {"1,028", "1,024"});
+  add_ones(256);
+  expect_holds(values.view(0, 1), {1025 + 256});
+}
+
+TEST(WebGpuLibrary, RanksSoftwareLast) {
+  EXPECT_LT(webgpu::rank_of(WGPUAdapterType_DiscreteGPU),
+            webgpu::rank_of(WGPUAdapterType_IntegratedGPU));
+  EXPECT_LT(webgpu::rank_of(WGPUAdapterType_Unknown), webgpu::rank_of(WGPUAdapterType_CPU));
+}
+
 TEST_F(WebGpu, MovesBytesAtEveryAlignment) {
   const Device device = Device::open("webgpu");
   // The longest takes more than one part of the spare buffer.

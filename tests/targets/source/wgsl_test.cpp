@@ -45,6 +45,16 @@ TEST(Wgsl, RefusesWhatWebGpuLacksByDefault) {
   expect_error<ArgumentError>([&] { emit(Target::wgsl(), clear, one_block(257), any); }, {"256"});
 }
 
+TEST(Wgsl, KeepsItsTablesWithinThePrivateMemoryThatIsPromised) {
+  const auto look_up = [](Slice<u32> s) {
+    for (u32 i = 0; i < 40; ++i) s[i + 1] = Constant<u32>(sequence<u32>(64, i))[s[0]];
+  };
+  const Exported shader = export_kernel(Target::wgsl(), look_up, unchecked, any);
+  // The first 31 leave room for the record of a failure within 8 KiB.
+  auto buffer = nlohmann::json::parse(shader.description)["buffers"].back();
+  EXPECT_EQ(buffer["contents"].size(), 9U * 64);
+}
+
 TEST(Wgsl, BindsEachBufferOnce) {
   const Device device = Device::open();
   const auto copy = [](Slice<const u32> in, Slice<u32> out) { out[0] = in[0]; };
