@@ -55,7 +55,7 @@ Json to_json(const tessel::DeviceInfo& device) {
 void print_json(const std::vector<tessel::DeviceInfo>& devices) {
   Json list = Json::array();
   for (const tessel::DeviceInfo& device : devices) list.push_back(to_json(device));
-  std::cout << list.dump(2) << '\n';
+  std::cout << list.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
 void print_text(const std::vector<tessel::DeviceInfo>& devices) {
