@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/bindings.hpp"
 #include "lower/pipeline.hpp"
 #include "lower/shader/shader.hpp"
 
@@ -10,11 +11,14 @@ namespace {
 
 constexpr std::uint32_t first_buffer_memory = ir::report_memory + 1;
 
-/// Where buffers are bound whole, any two parts of one count as overlapping.
-bool conflict(const BufferUse& a, const BufferUse& b, bool is_bound) {
-  if (!a.writable && !b.writable) return false;
-  if (is_bound) return a.whole != 0 && a.whole == b.whole;
-  return a.address < b.address + b.bytes && b.address < a.address + a.bytes;
+/// By buffer argument. A constant one has a writable binding too, if it is read atomically.
+std::vector<bool> writable_bindings(const ir::Function& kernel, std::size_t buffer_count) {
+  std::vector<bool> writable(buffer_count);
+  for (const ir::Binding& binding : ir::bindings_of(kernel)) {
+    const std::size_t buffer = binding.memory - first_buffer_memory;
+    if (buffer < buffer_count) writable[buffer] = binding.is_written;
+  }
+  return writable;
 }
 
 }  // namespace
@@ -37,13 +41,26 @@ Kernel::Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profil
       fuses_(profile.fuses),
       binds_buffers_(profile.shader && !profile.shader->has_addresses),
       facts_{std::vector<BufferFacts>(arguments.buffers.size()),
-             std::vector<std::uint8_t>(analysis_.guards().size())} {}
+             std::vector<std::uint8_t>(analysis_.guards().size())} {
+  if (binds_buffers_) has_writable_binding_ = writable_bindings(function_, facts_.buffers.size());
+}
+
+/// Where buffers are bound whole, any two parts of one count as overlapping.
+bool Kernel::conflict(const std::vector<BufferUse>& uses, std::size_t i, std::size_t j) const {
+  const BufferUse& a = uses[i];
+  const BufferUse& b = uses[j];
+  const bool writes = a.writable || b.writable;
+  if (!binds_buffers_)
+    return writes && a.address < b.address + b.bytes && b.address < a.address + a.bytes;
+  return a.whole != 0 && a.whole == b.whole &&
+         (writes || has_writable_binding_[i] || has_writable_binding_[j]);
+}
 
 void Kernel::group_overlapping(const std::vector<BufferUse>& uses) {
   std::vector<BufferFacts>& buffers = facts_.buffers;
   for (std::size_t i = 0; i < uses.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
-      if (!conflict(uses[i], uses[j], binds_buffers_)) continue;
+      if (!conflict(uses, i, j)) continue;
       const auto [kept, merged] = std::minmax({buffers[i].group, buffers[j].group});
       for (BufferFacts& buffer : buffers) {
         if (buffer.group == merged) buffer.group = kept;

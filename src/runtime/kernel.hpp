@@ -40,6 +40,7 @@ class Kernel {
  private:
   Kernel(lang::Traced traced, const Arguments& arguments, const ir::Profile& profile);
   bool is_streamed(const BufferUse& use, const Geometry& geometry) const;
+  bool conflict(const std::vector<BufferUse>& uses, std::size_t i, std::size_t j) const;
   void group_overlapping(const std::vector<BufferUse>& uses);
 
   ir::Function function_;
@@ -51,6 +52,8 @@ class Kernel {
   std::uint64_t streamed_bytes_;
   bool fuses_;
   bool binds_buffers_;
+  /// By buffer argument, where buffers are bound.
+  std::vector<bool> has_writable_binding_;
   Facts facts_;
 };
 

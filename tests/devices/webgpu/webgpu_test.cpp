@@ -229,6 +229,17 @@ TEST_F(WebGpu, ViewsOfOneBufferMayDifferInTypeAndAlignment) {
   }
 }
 
+TEST_F(WebGpu, ConstantViewsOfOneBufferMayBeReadAtomically) {
+  const Device device = Device::open("webgpu");
+  const auto kernel = [](Slice<const u32> flag, Slice<const u32> data, Slice<u32> out) {
+    out[0] = atomic_load(flag[0]) + data[0];
+  };
+  const Buffer<u32> both = device.upload<u32>({1, 20});
+  const Buffer<u32> out = device.alloc<u32>(1);
+  device.launch(kernel, one_block(1), both.view(0, 1), both.view(1, 1), out);
+  expect_holds(out, {21});
+}
+
 TEST_F(WebGpu, ThreadsShareADeviceWhileSomeOfTheirCallsAreRefused) {
   const Device device = Device::open("webgpu");
   const Buffer<u8> neighbours = device.alloc<u8>(4);
