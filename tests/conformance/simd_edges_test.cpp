@@ -19,6 +19,17 @@ TEST_P(Conformance, PromotedLanesCrossABarrier) {
   EXPECT_EQ(harness_block(device, 3, later, lanes, 2), std::vector<u32>(3, 15 * 4 + 92 + 1));
 }
 
+TEST_P(Conformance, EachThreadKeepsItsOwnPromotedLanesAcrossABarrier) {
+  const auto later = [](Slice<const u8> in, Slice<u8> out) {
+    const Simd<int, 16> wide = load<16>(in, 16 * thread_id());
+    barrier();
+    store(out, 16 * thread_id(), cast<u8>((wide * 3) >> 2));
+  };
+  const auto out = device.alloc<u8>(80);
+  device.launch(later, one_block(5), device.upload(sequence<u8>(80)), out);
+  expect_each(out, [](u32 i) { return i * 3 / 4; });
+}
+
 TEST_P(Conformance, SixteenBitsPassThroughEight) {
   const auto low = [](Simd<i16, 4> v) { return cast<i16>(cast<u8>(v)); };
   EXPECT_EQ(harness(device, low, Four<i16>{-1, 256, 257, 5}), (Four<i16>{255, 0, 1, 5}));

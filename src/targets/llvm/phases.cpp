@@ -112,8 +112,7 @@ class BlockWriter {
       if (node->op == Op::exit_if) write_path_without_exit(*node, nodes.subspan(i + 1), tail);
       writer_.write(*node);
       for (Node* value : defined_by(node)) {
-        if (!crosses_(value)) continue;
-        gang_.write(cells_of({value}), {value});
+        if (crosses_(value)) gang_.write(cells_of({value}), {value});
         at_hand_.push_back(value);
       }
     }
@@ -268,7 +267,7 @@ class BlockWriter {
   Value decision_;
   Block block_end_;
   std::unordered_map<const void*, std::size_t> offsets_;
-  /// The crossing values that the current phase has computed or fetched.
+  /// The values that the current phase has computed or fetched. No later one may see them.
   std::vector<const Node*> at_hand_;
   /// Whether threads may have ended, so that each phase starts from the masks that the last left.
   bool masks_are_saved_ = false;

@@ -17,22 +17,24 @@ using source::Spelling;
 constexpr unsigned warp_size = 32;
 constexpr std::uint8_t matrix_side = 8;
 
-constexpr Spelling operations[] = {{Op::umul_high, "mulhi({0}, {1})"},
-                                   {Op::smul_high, "{type}(mulhi({signed}({0}), {signed}({1})))"},
-                                   {Op::popcount, "popcount({0})"},
-                                   {Op::leading_zeros, "clz({0})"},
-                                   {Op::trailing_zeros, "ctz({0})"},
-                                   {Op::bit_reverse, "reverse_bits({0})"},
-                                   {Op::fdiv, "precise::divide({0}, {1})"},
-                                   {Op::fmin, "precise::fmin({0}, {1})"},
-                                   {Op::fmax, "precise::fmax({0}, {1})"},
-                                   {Op::sqrt, "precise::sqrt({0})"},
-                                   {Op::estimate_reciprocal, "fast::divide(1.0f, {0})"},
-                                   {Op::estimate_rsqrt, "fast::rsqrt({0})"},
-                                   {Op::bitcast, "as_type<{type}>({0})"},
-                                   {Op::ballot, "uint(simd_vote::vote_t(simd_ballot({0})))"},
-                                   {Op::shuffle, "simd_shuffle({0}, ushort({1}))"},
-                                   {Op::block_any, "block_any({0}, vote, thread_index)"}};
+constexpr Spelling operations[] = {
+    {Op::umul_high, "mulhi({0}, {1})"},
+    {Op::smul_high, "{type}(mulhi({signed}({0}), {signed}({1})))"},
+    {Op::popcount, "popcount({0})"},
+    {Op::leading_zeros, "clz({0})"},
+    {Op::trailing_zeros, "ctz({0})"},
+    {Op::bit_reverse, "reverse_bits({0})"},
+    {Op::fdiv, "precise::divide({0}, {1})"},
+    {Op::fmin, "precise::fmin({0}, {1})"},
+    {Op::fmax, "precise::fmax({0}, {1})"},
+    {Op::sqrt, "precise::sqrt({0})"},
+    {Op::estimate_reciprocal, "fast::divide(1.0f, {0})"},
+    {Op::estimate_rsqrt, "fast::rsqrt({0})"},
+    {Op::select, "bfloat(({0}) ? {1} : {2})", source::Binding::atom, bf16},
+    {Op::bitcast, "as_type<{type}>({0})"},
+    {Op::ballot, "uint(simd_vote::vote_t(simd_ballot({0})))"},
+    {Op::shuffle, "simd_shuffle({0}, ushort({1}))"},
+    {Op::block_any, "block_any({0}, vote, thread_index)"}};
 
 constexpr Spelling reductions[] = {{Op::add, "simd_sum({0})"},
                                    {Op::umin, "simd_min({0})"},

@@ -114,10 +114,9 @@ u64 identity_of(Op op, Type type) {
   });
 }
 
-bool may_be_flushed(Type type, u64 bits) {
-  return detail::is_float(type) && with_type(type, [&]<class T>(T) {
-           return std::fpclassify(+from_bits<T>(bits)) == FP_SUBNORMAL;
-         });
+int class_of(Type type, u64 bits) {
+  if (!detail::is_float(type)) return FP_NORMAL;
+  return with_type(type, [&]<class T>(T) { return std::fpclassify(+from_bits<T>(bits)); });
 }
 
 }  // namespace tessel::test::fuzz

@@ -10,6 +10,7 @@ u64 compute(Op op, Type type, u64 a, u64 b = 0, u64 c = 0);
 u64 cast_bits(Type to, Type from, u64 bits);
 /// What an exclusive scan gives over no lanes.
 u64 identity_of(Op op, Type type);
-bool may_be_flushed(Type type, u64 bits);
+/// As `std::fpclassify`, of the f32 in which smaller floats are computed. Integers are normal.
+int class_of(Type type, u64 bits);
 
 }  // namespace tessel::test::fuzz

@@ -284,6 +284,7 @@ struct Evaluation {
   Contents buffers;
   /// Whether it met a number that a device may flush to zero.
   bool has_subnormal = false;
+  bool has_infinity_or_nan = false;
 };
 
 /// It uses only the types that a device with these features has.

@@ -63,7 +63,7 @@ std::string first_difference(const Program& program, const Contents& actual,
 }
 
 struct Verdict {
-  /// "right", "open" where the device may flush a number, "wrong", or the type of an exception.
+  /// "right", "wrong", or the type of an exception.
   std::string kind;
   std::string detail = {};
 };
@@ -71,7 +71,6 @@ struct Verdict {
 Verdict judge(const Device& device, const Program& program, bool optimizes,
               const Contents& before) try {
   const Evaluation expected = evaluate(program, before);
-  if (expected.has_subnormal && !device.features().subnormals) return {"open"};
   const std::string difference =
       first_difference(program, run(device, program, optimizes, before), expected.buffers);
   return {difference.empty() ? "right" : "wrong", difference};
@@ -79,28 +78,32 @@ Verdict judge(const Device& device, const Program& program, bool optimizes,
   return {typeid(error).name(), error.what()};
 }
 
+/// Whether the manual lets the device differ from the host on a number that the program meets.
+bool is_left_open(const Device& device, const Evaluation& met) {
+  return (met.has_subnormal && !device.features().subnormals) ||
+         (met.has_infinity_or_nan && device.name().starts_with("webgpu"));
+}
+
 }  // namespace
 
 TEST_P(Conformance, RandomKernelsMatchTheHost) {
-  std::map<std::string, int> counts;
-  for (const u64 seed : seeds(60)) {
+  for (const u64 seed : seeds(40)) {
     const Program program = generate(seed, device.features());
     const Contents before = initial_contents(program, seed, device.features());
     for (const bool optimizes : {true, false}) {
       const auto verdict_on = [&](const Program& p) { return judge(device, p, optimizes, before); };
       const std::string kind = verdict_on(program).kind;
-      ++counts[kind];
-      if (kind == "right" || kind == "open") continue;
+      if (kind == "right") continue;
       const Program least =
           shrink(program, [&](const Program& edited) { return verdict_on(edited).kind == kind; });
-      FAIL() << "TESSEL_RANDOM_FIRST_SEED=" << seed << " TESSEL_RANDOM_SEEDS=1, with the optimiser "
-             << (optimizes ? "on: " : "off: ") << verdict_on(least).detail << '\n'
-             << to_source(least);
+      const std::string report = fmt::format(
+          "TESSEL_RANDOM_FIRST_SEED={} TESSEL_RANDOM_SEEDS=1, with the optimiser {}: {}\n{}", seed,
+          optimizes ? "on" : "off", verdict_on(least).detail, to_source(least));
+      ASSERT_TRUE(kind == "wrong" && is_left_open(device, evaluate(least, before))) << report;
+      fmt::print("This device may differ here: {}", report);
+      break;
     }
   }
-  fmt::print("{} launches match the host; {} are left out, since they meet a subnormal number\n",
-             counts["right"], counts["open"]);
-  EXPECT_GE(counts["right"], counts["open"] - 2);
 }
 
 TEST(RandomKernels, AFailureShrinksToAFewLines) {

@@ -1,5 +1,8 @@
 #include "conformance/random/thread.hpp"
 
+#include <cmath>
+#include <stdexcept>
+
 #include "conformance/random/arithmetic.hpp"
 
 namespace tessel::test::fuzz {
@@ -26,7 +29,9 @@ Bytes& Thread::memory(u64 number) {
 }
 
 u64 Thread::noted(Type type, u64 bits) {
-  launch_.has_subnormal |= may_be_flushed(type, bits);
+  const int kind = class_of(type, bits);
+  launch_.has_subnormal |= kind == FP_SUBNORMAL;
+  launch_.has_infinity_or_nan |= kind == FP_INFINITE || kind == FP_NAN;
   return bits;
 }
 
