@@ -1,8 +1,9 @@
-// Integer arithmetic only, so that the host's rounding and flush-to-zero modes have no say.
+// The host's rounding and flush-to-zero modes have no say in these results.
 #include <tessel/support/small_float.hpp>
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace tessel::detail {
 namespace {
@@ -30,6 +31,15 @@ std::uint16_t encode_small_float(double value, int mantissa_bits) {
   // The leading bit of `rounded`, and any carry out of it, count towards the exponent.
   const auto field = static_cast<std::uint64_t>(std::max(biased - 1, 0)) << mantissa_bits;
   return static_cast<std::uint16_t>(sign | std::min(field + rounded, infinity));
+}
+
+/// A `double` that is rounded to odd rounds again as the value itself does.
+std::uint16_t encode_small_float(long double value, int mantissa_bits) {
+  const auto near = static_cast<double>(value);
+  auto bits = std::bit_cast<std::uint64_t>(near);
+  if (std::abs(near) > std::abs(value)) --bits;
+  if (near != value) bits |= 1;
+  return encode_small_float(std::bit_cast<double>(bits), mantissa_bits);
 }
 
 float decode_small_float(std::uint16_t bits, int mantissa_bits) {

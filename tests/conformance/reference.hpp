@@ -102,10 +102,27 @@ std::vector<T> edge_values() {
     values = {false, true};
   } else if constexpr (std::integral<T>) {
     using Limits = std::numeric_limits<T>;
-    // The last three lie on or just above a tie of bf16, f32 and f64.
-    for (const i64 x :
-         {0L, 1L, 2L, 3L, 7L, 31L, 32L, 33L, 64L, 100L, 255L, 65'520L, -1L, -2L, -8L,
-          0x1'0000'0000L, 0x101'0001L, 0x4000'0040'0000'0001L, 0x20'0000'0000'0003L}) {
+    // The last four lie on or just above a tie of bf16, f32 and f64, and of bf16 past f64's digits.
+    for (const i64 x : {0L,
+                        1L,
+                        2L,
+                        3L,
+                        7L,
+                        31L,
+                        32L,
+                        33L,
+                        64L,
+                        100L,
+                        255L,
+                        65'520L,
+                        -1L,
+                        -2L,
+                        -8L,
+                        0x1'0000'0000L,
+                        0x101'0001L,
+                        0x4000'0040'0000'0001L,
+                        0x20'0000'0000'0003L,
+                        0x4040'0000'0000'0001L}) {
       values.push_back(static_cast<T>(x));
     }
     values.insert(values.end(),
