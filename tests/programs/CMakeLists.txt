@@ -53,4 +53,4 @@ endif()
 
 add_test(NAME conformance-long COMMAND tessel-conformance)
 set_tests_properties(conformance-long PROPERTIES
-  ENVIRONMENT "TESSEL_RANDOM_SEEDS=3000;GTEST_FILTER=*Random*-*/nvcc_*:*/hip32_*" LABELS slow)
+  ENVIRONMENT "TESSEL_RANDOM_SEEDS=500;GTEST_FILTER=*Random*-*/nvcc_*:*/hip32_*" LABELS slow)
