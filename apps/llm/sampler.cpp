@@ -16,7 +16,8 @@ Token likeliest(std::span<const float> logits) {
     constexpr Token run = 32;
     if (token % run == 0 && logits.size() - token >= run) {
       unsigned lower = 0;
-      for (const float logit : logits.subspan(token).first<run>()) lower += logit <= largest ? 1 : 0;
+      for (const float logit : logits.subspan(token).first<run>())
+        lower += logit <= largest ? 1 : 0;
       if (lower == run) {
         token += run - 1;
         continue;
