@@ -102,7 +102,8 @@ class Loader {
     for (auto first = tensors.begin(), end = first; first != tensors.end(); first = end) {
       std::size_t rows = 0;
       for (std::size_t bytes = 0; end != tensors.end() && (*end)->type == (*first)->type; ++end) {
-        if ((bytes += (*end)->bytes.size()) > most_bytes_) break;
+        bytes += (*end)->bytes.size();
+        if (bytes > most_bytes_) break;
         rows += (*end)->rows;
       }
       parts.push_back({(*first)->type, rows, columns, copy({first, end})});

@@ -28,7 +28,8 @@ constexpr std::size_t decoded_tokens = 16;
 constexpr std::size_t context = 1024;
 
 bool is_gpu(const Device& device) {
-  if (machine_of(device) == Machine::software) throw Unavailable("it would take hours");
+  if (machine_of(device) == Machine::software || device.name().starts_with("emulator"))
+    throw Unavailable("it would take hours");
   return machine_of(device) == Machine::gpu;
 }
 
