@@ -368,9 +368,11 @@ void Gguf::forget(Bytes bytes) const {
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(bytes.data()) -
                              reinterpret_cast<std::uintptr_t>(bytes_.data());
   if (offset > bytes_.size() || bytes.size() > bytes_.size() - offset) return;
-  const std::size_t before = offset % static_cast<std::size_t>(getpagesize());
-  madvise(static_cast<char*>(mapping_.get()) + offset - before, before + bytes.size(),
-          MADV_DONTNEED);
+  // Reading a page maps its neighbours too, as far as the edges of a huge page.
+  constexpr std::size_t reach = std::size_t{2} << 20;
+  const std::size_t first = (std::max(offset, reach) - reach) / reach * reach;
+  const std::size_t end = std::min(offset + bytes.size() + reach, bytes_.size());
+  madvise(static_cast<char*>(mapping_.get()) + first, end - first, MADV_DONTNEED);
 }
 
 void Gguf::refuse(std::string_view reason) const {

@@ -75,7 +75,8 @@ class Gguf {
   /// In the order of their bytes in the file.
   const std::vector<FileTensor>& tensors() const { return tensors_; }
 
-  /// Drops some bytes of the file from resident memory. They can still be read.
+  /// Drops some bytes of the file, and those near them, from resident memory. They can still be
+  /// read.
   void forget(std::span<const std::uint8_t> bytes) const;
   /// Throws a `FileError`.
   [[noreturn]] void refuse(std::string_view reason) const;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "llm/arena.hpp"
 #include "llm/layers.hpp"
 #include "llm/weights.hpp"
 
@@ -87,11 +88,15 @@ class Model::State {
         context(checked_context(file, shape, wanted_context)),
         weights(load_weights(on, file, shape)),
         device_(std::move(on)) {
+    Arena arena(device_);
+    arena.expect(layer_cache_bytes(), shape.layers);
     while (caches_.size() < shape.layers)
-      caches_.push_back(device_.alloc_uninitialized<Half>(layer_cache_size()));
+      caches_.push_back(arena.take(layer_cache_bytes()).as<Half>());
   }
 
-  std::size_t layer_cache_size() const { return 2 * shape.key_heads * context * shape.head_size; }
+  std::size_t layer_cache_bytes() const {
+    return 2 * shape.key_heads * context * shape.head_size * sizeof(Half);
+  }
 
   /// With `each`, it gives no logits of its own.
   Logits feed(std::span<const Token> tokens, const std::function<void(Logits)>& each) {
@@ -291,7 +296,7 @@ std::size_t Model::vocabulary() const { return state_->weights.embeddings.count;
 std::size_t Model::context() const { return state_->context; }
 std::size_t Model::position() const { return state_->position; }
 std::size_t Model::cache_bytes() const {
-  return state_->shape.layers * state_->layer_cache_size() * sizeof(Half);
+  return state_->shape.layers * state_->layer_cache_bytes();
 }
 std::size_t Model::streamed_bytes() const { return state_->weights.streamed_bytes; }
 

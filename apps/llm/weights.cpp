@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "llm/arena.hpp"
+
 namespace llm {
 namespace {
 
-using Bytes = tessel::Buffer<std::uint8_t>;
+using Bytes = Arena::Bytes;
 
 /// A tensor's name, and its rows or, for a vector, its elements.
 using Wanted = std::initializer_list<std::pair<std::string, std::size_t>>;
@@ -32,7 +34,6 @@ class Loader {
   }
 
  private:
-  static constexpr std::size_t alignment = 256;
   /// The file's pages leave memory after each such piece.
   static constexpr std::size_t piece_bytes = std::size_t{16} << 20;
 
@@ -53,23 +54,15 @@ class Loader {
     return *tensor;
   }
 
-  /// A part of one large buffer: a buffer for each would be rounded up.
   Bytes copy(std::span<const FileTensor* const> tensors) {
     std::size_t size = 0;
     for (const FileTensor* tensor : tensors) size += tensor->bytes.size();
-    const std::size_t padded = (size + alignment - 1) / alignment * alignment;
     copied_bytes_ += size;
     if (!is_copying_) {
-      waiting_bytes_ += padded;
+      arena_.expect(size);
       return {};
     }
-    if (room_.size() < padded) {
-      room_ = device_.alloc_uninitialized<std::uint8_t>(
-          std::max(padded, std::min(waiting_bytes_, device_.features().max_buffer_bytes)));
-    }
-    Bytes own = room_.view(0, size);
-    room_ = room_.view(padded, room_.size() - padded);
-    waiting_bytes_ -= padded;
+    Bytes own = arena_.take(size);
     std::size_t offset = 0;
     for (const FileTensor* tensor : tensors) {
       for (auto rest = tensor->bytes; !rest.empty();) {
@@ -152,12 +145,11 @@ class Loader {
   const Shape& shape_;
   /// A kernel's indices have 32 bits.
   std::size_t most_bytes_ = std::min<std::size_t>(device_.features().max_buffer_bytes, UINT32_MAX) /
-                            alignment * alignment;
+                            Arena::alignment * Arena::alignment;
   bool is_copying_ = false;
   std::set<const FileTensor*> taken_;
-  std::size_t waiting_bytes_ = 0;
   std::size_t copied_bytes_ = 0;
-  Bytes room_;
+  Arena arena_{device_};
 };
 
 }  // namespace
