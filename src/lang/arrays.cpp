@@ -34,6 +34,8 @@ std::uint64_t checked_bytes(const Tracer& tracer, ElementType type, Count count,
 }
 
 std::uint32_t new_memory(Tracer& tracer, ir::Space space, std::uint64_t bytes) {
+  // The list of memories has room for twice as many, and the address is a node with an entry.
+  tracer.spend(4 * sizeof(ir::Memory));
   return tracer.interface().add_memory(
       {.space = space, .bytes = bytes, .alignment = array_alignment, .contents = nullptr});
 }
@@ -62,19 +64,21 @@ Handle new_array(ElementType type, Count count, SourceLocation where) {
   const std::uint64_t bytes = checked_bytes(tracer, type, count, "private memory", use.live_bytes,
                                             tracer.settings().features.max_private_bytes);
   const auto spare = use.spare.extract(bytes);
-  use.live.push_back(spare ? spare.mapped() : new_memory(tracer, ir::Space::local, bytes));
+  const std::uint32_t memory = spare ? spare.mapped() : new_memory(tracer, ir::Space::local, bytes);
+  use.live.insert(memory);
   use.live_bytes += bytes;
-  return whole_of(tracer, use.live.back(), type, count.magnitude);
+  return whole_of(tracer, memory, type, count.magnitude);
 }
 
 void release_array(Handle array) {
   Tracer* tracer = Tracer::current_if_any();
   const Entity* entity = tracer != nullptr ? tracer->find_any(array) : nullptr;
   const Run* run = entity != nullptr ? std::get_if<Run>(&entity->content) : nullptr;
-  if (run == nullptr || std::erase(tracer->arrays.live, run->address->type.memory) == 0) return;
+  if (run == nullptr || tracer->arrays.live.erase(run->address->type.memory) == 0) return;
   const std::uint64_t bytes = tracer->function().memory_of(*run->address).bytes;
   tracer->arrays.live_bytes -= bytes;
-  if (bytes >= least_reused_bytes) tracer->arrays.spare.emplace(bytes, run->address->type.memory);
+  if (bytes < least_reused_bytes) return;
+  tracer->defer([&] { tracer->arrays.spare.emplace(bytes, run->address->type.memory); });
 }
 
 void require_same_size(unsigned target, unsigned source) {
@@ -89,16 +93,15 @@ Handle new_constant(ElementType type, const void* data, std::size_t count, Sourc
       checked_bytes(tracer, type, count, "a constant table", 0, max_constant_bytes);
   const std::string_view contents(static_cast<const char*>(data), bytes);
   // A helper that is called many times makes its table as often.
-  auto& memories = tracer.interface().memories;
-  const auto same = std::ranges::find_if(memories, [&](const ir::Memory& memory) {
-    return memory.contents != nullptr && *memory.contents == contents;
-  });
-  const auto memory = static_cast<std::uint32_t>(same - memories.begin());
-  if (same == memories.end()) {
-    new_memory(tracer, ir::Space::constant, bytes);
-    memories.back().contents = std::make_shared<const std::string>(contents);
+  auto same = tracer.tables.find(contents);
+  if (same == tracer.tables.end()) {
+    tracer.spend(bytes);
+    const std::uint32_t memory = new_memory(tracer, ir::Space::constant, bytes);
+    const auto kept = std::make_shared<const std::string>(contents);
+    tracer.interface().memories[memory].contents = kept;
+    same = tracer.tables.emplace(*kept, memory).first;
   }
-  return whole_of(tracer, memory, type, count);
+  return whole_of(tracer, same->second, type, count);
 }
 
 }  // namespace tessel::detail

@@ -96,6 +96,16 @@ std::uint32_t map_for(Tracer& tracer, const Strided& tensor, const Plane& tile, 
   return number;
 }
 
+/// The hardware takes a signed 32-bit index. A wider one that does not fit stays outside the
+/// tensor.
+Node* coordinate_of(Tracer& tracer, const Position& index) {
+  Node* wide = index.given.value;
+  if (wide->type != ir::i64) return index.narrow;
+  Node* far = tracer.constant(ir::i32, ir::i32.sign_bit());
+  Node* back = convert(tracer, index.narrow, Kind::i32, Kind::i64);
+  return tracer.select(tracer.binary(Op::eq, back, wide), index.narrow, far);
+}
+
 /// Copies each panel. `leading` gives the operands before the coordinates, from the panel's address
 /// and the buffer's.
 void copy_panels(Instruction how, Handle handle, const Plane& tile, const detail::Indices& at,
@@ -113,7 +123,8 @@ void copy_panels(Instruction how, Handle handle, const Plane& tile, const detail
     ir::Values operands = leading(address_in(tile, 0, column), tensor.address);
     for (auto index = std::rbegin(at); index != std::rend(at); ++index) {
       const unsigned shift = index == std::rbegin(at) ? column : 0;
-      operands.push_back(tracer.binary(Op::add, Position(tracer, *index).narrow, shift));
+      operands.push_back(
+          tracer.binary(Op::add, coordinate_of(tracer, Position(tracer, *index)), shift));
     }
     emit_native({.instruction = how, .number = map}, operands);
   }

@@ -80,10 +80,12 @@ namespace detail {
 Construct::~Construct() {
   Tracer* tracer = Tracer::current_if_any();
   if (depth_ == 0 || tracer == nullptr || depth_ > tracer->scopes().size()) return;
-  tracer->defer(scope_at(*tracer, depth_).where,
-                "a native return or break left this If or loop, which would apply to every "
-                "thread; use Break(), Exit(), or Return() inside Returning");
-  tracer->close(depth_);
+  tracer->defer([&] {
+    fail<TraceError>(scope_at(*tracer, depth_).where,
+                     "a native return or break left this If or loop, which would apply to every "
+                     "thread; use Break(), Exit(), or Return() inside Returning");
+  });
+  tracer->defer([&] { tracer->close(depth_); });
 }
 
 CountedLoop::CountedLoop(Kind kind, const Operand& begin, const Operand& end, const Operand& step,
@@ -118,11 +120,13 @@ UnrolledLoop::~UnrolledLoop() {
   const std::uint32_t depth = std::exchange(depth_, 0);
   if (tracer == nullptr || depth >= tracer->scopes().size()) return;
   if (const lang::Scope& iteration = scope_at(*tracer, depth + 1); iteration.jumped_from) {
-    tracer->defer(iteration.where,
-                  "a native return or break left this Unroll after a Continue(), whose next "
-                  "iteration was never traced; use Break()");
+    tracer->defer([&] {
+      fail<TraceError>(iteration.where,
+                       "a native return or break left this Unroll after a Continue(), whose next "
+                       "iteration was never traced; use Break()");
+    });
   }
-  tracer->close(depth);
+  tracer->defer([&] { tracer->close(depth); });
 }
 
 void UnrolledLoop::next_iteration() {

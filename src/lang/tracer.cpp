@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t max_nesting = 1000;
 constexpr std::size_t max_nodes = 4'000'000;
+constexpr std::size_t max_mebibytes = 512;
 
 thread_local Tracer* active = nullptr;
 std::atomic<std::uint32_t> traces_begun = 0;
@@ -21,6 +22,16 @@ bool is_users(SourceLocation where) {
          file.find("tessel/lang/") == std::string_view::npos &&
          file.find("tessel/runtime/") == std::string_view::npos &&
          !file.starts_with(own.substr(0, own.rfind('/') + 1));
+}
+
+std::size_t size_of(const Entity& entity) {
+  std::size_t held = 0;
+  if (const auto* view = std::get_if<View>(&entity.content)) {
+    held = std::span(view->sources).size_bytes();
+  } else if (const auto* place = std::get_if<Place>(&entity.content)) {
+    held = std::span(place->checks).size_bytes();
+  }
+  return sizeof entity + held;
 }
 
 ir::Interface interface_for(const Settings& settings) {
@@ -73,7 +84,7 @@ void Tracer::move_to(SourceLocation where) {
 }
 
 Traced Tracer::finish() {
-  if (deferred_) throw TraceError(*deferred_);
+  if (deferred_) std::rethrow_exception(deferred_);
   return {std::move(function_), std::move(sites_), std::move(note)};
 }
 
@@ -82,12 +93,7 @@ Node* Tracer::emit(Op op, ir::Type type, ir::Operands operands, std::uint64_t at
     refuse("this device has no F64; use F32, or ask features().float64 first");
   }
   if (ir::is_leaf(op)) return function_.leaf(op, type, attribute);
-  if (function_.node_count() > max_nodes) {
-    refuse(
-        "the trace has grown past {} steps; a native loop or Unroll repeats its body in the "
-        "kernel, so use For or While for a long one",
-        grouped(max_nodes));
-  }
+  spend(operands.size_bytes());
   ir::Values vectors;
   if (const unsigned lanes = ir::common_lanes(op, type, operands); lanes > 1) {
     for (Node* operand : operands) vectors.push_back(splat(operand, lanes));
@@ -95,6 +101,23 @@ Node* Tracer::emit(Op op, ir::Type type, ir::Operands operands, std::uint64_t at
     type = type.with_lanes(lanes);
   }
   return region().nodes.emplace_back(function_.new_node(op, type, operands, attribute));
+}
+
+void Tracer::spend(std::size_t bytes) {
+  spent_bytes_ += bytes;
+  if (function_.node_count() > max_nodes) refuse_growth(max_nodes, "steps");
+  // A leaf has an entry in a table too.
+  const std::size_t nodes = function_.node_count() + function_.leaves().size();
+  if (spent_bytes_ + nodes * sizeof(Node) > max_mebibytes << 20) {
+    refuse_growth(max_mebibytes, "MiB");
+  }
+}
+
+void Tracer::refuse_growth(std::size_t limit, const char* unit) const {
+  refuse(
+      "the trace has grown past {} {}; a native loop or Unroll repeats its body in the kernel, so "
+      "use For or While for a long one",
+      grouped(limit), unit);
 }
 
 Node* Tracer::splat(Node* value, unsigned lanes) {
@@ -111,6 +134,7 @@ void Tracer::require_lanes(unsigned given, unsigned needed) const {
 Node* Tracer::emit_structure(Op op, ir::Operands operands, std::uint64_t attribute) {
   Node* node = emit(op, ir::none, operands, attribute);
   node->structure = function_.new_structure();
+  spend(sizeof(ir::Structure));
   return node;
 }
 
@@ -118,11 +142,14 @@ std::uint32_t Tracer::add_site(Site site) {
   const auto [entry, is_new] =
       site_numbers_.try_emplace({site.where.file, site.where.line, site.format, site.kinds},
                                 static_cast<std::uint32_t>(sites_.size()));
-  if (is_new) sites_.push_back(std::move(site));
+  if (!is_new) return entry->second;
+  sites_.push_back(std::move(site));
+  spend(2 * (sizeof(Site) + sites_.back().format.size()) + sizeof(SiteKey));
   return entry->second;
 }
 
 Handle Tracer::add(Entity entity) {
+  spend(size_of(entity));
   entity.position = region().nodes.size();
   living_.push_back(static_cast<std::uint32_t>(entities_.size()));
   entities_.push_back(std::move(entity));
@@ -162,6 +189,8 @@ std::uint32_t Tracer::open(Scope::Role role, SourceLocation where, ir::Region* r
         "must end on a trace-time value, or become a loop",
         grouped(max_nesting));
   }
+  // An Unroll whose body records nothing must end too.
+  spend(sizeof(Scope));
   ir::Region* target = region != nullptr ? region : &this->region();
   scopes_.push_back({.role = role,
                      .where = where,
@@ -189,10 +218,6 @@ void Tracer::close(std::uint32_t depth) {
     nodes.resize(scope.first_node);
     nodes.push_back(block);
   }
-}
-
-void Tracer::defer(SourceLocation where, std::string_view text) {
-  if (!deferred_) deferred_ = located(where, text);
 }
 
 }  // namespace tessel::lang

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
+#include <unordered_map>
 #include <variant>
 
 #include <tessel/lang/control.hpp>
@@ -89,7 +92,7 @@ struct Scope {
 /// The private arrays of the trace.
 struct ArrayUse {
   std::uint64_t live_bytes = 0;
-  std::vector<std::uint32_t> live;
+  std::set<std::uint32_t> live;
   /// Memories that a later array of the same size may take over.
   std::multimap<std::uint64_t, std::uint32_t> spare;
 };
@@ -128,6 +131,8 @@ class Tracer {
   /// A branch, a loop or a block with empty regions.
   Node* emit_structure(Op op, ir::Operands operands, std::uint64_t attribute = 0);
   std::uint32_t add_site(Site site);
+  /// Counts memory that lasts as long as the trace. Throws once there is too much.
+  void spend(std::size_t bytes);
 
   Handle add(Entity entity);
   /// Throws if the handle has outlived its region or its trace.
@@ -145,12 +150,20 @@ class Tracer {
   std::uint32_t last_label() const { return last_label_; }
   ir::Region& region() { return *scopes_.back().region; }
 
-  /// Notes an error that a destructor has found. It is thrown in place of any later one.
-  void defer(SourceLocation where, std::string_view text);
+  /// Does a destructor's work. What that throws is kept, and thrown in place of any later error.
+  template <std::invocable Work>
+  void defer(const Work& work) noexcept {
+    try {
+      work();
+    } catch (...) {
+      if (!deferred_) deferred_ = std::current_exception();
+    }
+  }
   /// Throws a TraceError at the latest line of the kernel.
   template <Formattable... A>
   [[noreturn]] void refuse(fmt::format_string<const A&...> format, const A&... arguments) const {
-    throw TraceError(deferred_.value_or(located(line_, fmt::format(format, arguments...))));
+    if (deferred_) std::rethrow_exception(deferred_);
+    fail<TraceError>(line_, format, arguments...);
   }
   SourceLocation line() const { return line_; }
 
@@ -160,6 +173,8 @@ class Tracer {
   std::pmr::monotonic_buffer_resource references;
   std::uint64_t shared_bytes = 0;
   ArrayUse arrays;
+  /// The memory of each constant table, by its contents.
+  std::unordered_map<std::string_view, std::uint32_t> tables;
   /// The memories through which the elements of matrices pass, by their kind and a number.
   std::map<std::pair<Kind, unsigned>, std::uint32_t> exchanges;
   /// Stores that `copy_async` has put off until the end of a pipeline's step, if they were asked
@@ -176,6 +191,7 @@ class Tracer {
   }
 
   void move_to(SourceLocation where);
+  [[noreturn]] void refuse_growth(std::size_t limit, const char* unit) const;
 
   using SiteKey = std::tuple<const char*, unsigned, std::string, std::vector<Kind>>;
 
@@ -190,9 +206,11 @@ class Tracer {
   std::vector<std::uint32_t> living_;
   std::vector<Scope> scopes_;
   std::uint32_t last_label_ = 0;
+  /// Without the nodes, which the function counts.
+  std::size_t spent_bytes_ = 0;
   SourceLocation line_;
   std::map<std::pair<const char*, unsigned>, std::uint16_t> line_numbers_;
-  std::optional<std::string> deferred_;
+  std::exception_ptr deferred_;
 };
 
 }  // namespace tessel::lang

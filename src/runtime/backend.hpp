@@ -61,8 +61,12 @@ class Marker {
   virtual double seconds_since(const Marker& start) const = 0;
 };
 
+/// A device that holds work back, and is refused this many times in a row, gives itself up as lost.
+inline constexpr unsigned most_refusals = 4;
+
 /// Does its work in order, without making the caller wait unless it says so. Several threads may
-/// call it at once. No size is zero.
+/// call it at once. No size is zero. If a call throws anything but DeviceLost, the work of earlier
+/// calls is still done.
 class Queue {
  public:
   virtual ~Queue() = default;

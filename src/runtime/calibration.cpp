@@ -5,7 +5,7 @@
 #include "ir/builder.hpp"
 #include "ir/fold.hpp"
 #include "lower/pipeline.hpp"
-#include "support/failure.hpp"
+#include "runtime/work_memory.hpp"
 #include "support/float_environment.hpp"
 
 namespace tessel::runtime {
@@ -55,16 +55,14 @@ Function kernel_for(const std::vector<Trial>& trials, unsigned warp_size) {
 
 void run(Backend& backend, const Function& kernel, std::vector<Sample>& samples) {
   const std::size_t bytes = samples.size() * sizeof(Sample);
-  const std::optional<Address> address = backend.allocate(bytes);
-  if (!address) fail<OutOfMemory>({}, "{} has no memory left", backend.description());
   const std::unique_ptr<Program> program = backend.load(kernel);
   const std::unique_ptr<Queue> queue = backend.new_queue();
+  const WorkMemory memory(backend, *queue, bytes, "a trial of its arithmetic");
   std::vector<std::uint64_t> slots(kernel.interface.slot_count);
-  slots[first_argument_slot] = *address;
-  queue->upload(*address, samples.data(), bytes);
+  slots[first_argument_slot] = memory.address();
+  queue->upload(memory.address(), samples.data(), bytes);
   queue->launch(*program, {blocks, 1, 1}, slots);
-  queue->download(samples.data(), *address, bytes);
-  backend.release(*address, bytes);
+  queue->download(samples.data(), memory.address(), bytes);
 }
 
 }  // namespace

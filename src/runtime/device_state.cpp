@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "runtime/capture.hpp"
+#include "support/detached.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::runtime {
@@ -32,6 +33,14 @@ void await_software_devices() {
   for (DeviceState* device : software_devices().open) device->await_work();
 }
 
+/// If `allocate` finds no room, it tries again once the pool is empty.
+template <std::invocable Allocate>
+auto with_room(DeviceState& device, const Allocate& allocate) {
+  if (auto memory = allocate()) return memory;
+  device.release_unused_memory();
+  return allocate();
+}
+
 }  // namespace
 
 DeviceState::DeviceState(std::string name, std::unique_ptr<Backend> backend)
@@ -53,20 +62,19 @@ DeviceState::~DeviceState() {
     const std::scoped_lock lock(software_devices().mutex);
     std::erase(software_devices().open, this);
   }
-  try {
-    release_unused_memory();
-  } catch (const Error&) {
-    // A device that is lost has taken its work and its memory with it.
-    return;
-  }
+  release_unused_memory();
 }
 
-std::vector<StreamState*> DeviceState::other_streams() {
-  std::vector<StreamState*> streams;
-  if (!has_others_) return streams;
-  const std::scoped_lock lock(streams_mutex_);
-  for (OtherStream& other : others_) streams.push_back(&other.state);
-  return streams;
+/// No stream ever leaves the list, so it need not stay locked.
+template <std::invocable<StreamState&> Visit>
+void DeviceState::for_other_streams(const Visit& visit) {
+  if (!has_others_) return;
+  std::unique_lock lock(streams_mutex_);
+  for (OtherStream& other : others_) {
+    lock.unlock();
+    visit(other.state);
+    lock.lock();
+  }
 }
 
 std::shared_ptr<StreamState> DeviceState::new_stream() {
@@ -89,53 +97,50 @@ void DeviceState::in_order(const std::function<void(Queue&)>& work) {
 }
 
 void DeviceState::between_streams(const std::function<void(Queue&)>& work) {
-  for (StreamState* other : other_streams()) main_.queue().wait(*other->queue().record());
+  for_other_streams([&](StreamState& other) { main_.queue().wait(*other.queue().record()); });
   work(main_.queue());
-  const std::vector<StreamState*> others = other_streams();
-  if (others.empty()) return;
+  if (!has_others_) return;
   const std::unique_ptr<Marker> done = main_.queue().record();
-  for (StreamState* other : others) other->queue().wait(*done);
-}
-
-void DeviceState::finish() {
-  main_.queue().finish();
-  for (StreamState* other : other_streams()) other->queue().finish();
+  for_other_streams([&](StreamState& other) { other.queue().wait(*done); });
 }
 
 void DeviceState::sync() {
-  std::optional<std::string> failure = main_.collect();
-  for (StreamState* other : other_streams()) {
-    std::optional<std::string> later = other->collect();
-    if (!failure) failure = std::move(later);
-  }
-  if (failure) throw KernelError(*failure);
+  main_.collect();
+  for_other_streams([](StreamState& other) { other.collect(); });
+  std::exception_ptr failure = main_.take_failure();
+  for_other_streams([&](StreamState& other) {
+    const std::exception_ptr later = other.take_failure();
+    if (!failure) failure = later;
+  });
+  if (failure) std::rethrow_exception(failure);
 }
 
-std::optional<Address> DeviceState::acquire(std::size_t size) {
-  if (const std::optional<Address> used = pool_.take(size)) {
-    // Its last owner's launches may still be running, on any stream.
-    between_streams([](Queue&) {});
+Pool::Piece DeviceState::acquire(std::size_t size) {
+  if (Pool::Piece used = pool_.take(size)) {
+    try {
+      // Its last owner's launches may still be running, on any stream.
+      between_streams([](Queue&) {});
+    } catch (...) {
+      pool_.give(std::move(used));
+      throw;
+    }
     return used;
   }
   if (pool_.idle_bytes() > profile_.features.memory_bytes / 4) release_unused_memory();
-  if (const std::optional<Address> fresh = backend_->allocate(size)) return fresh;
-  release_unused_memory();
-  return backend_->allocate(size);
+  Pool::Piece fresh = detached<Pool::Pieces>(size, 0);
+  fresh.mapped() = with_room(*this, [&] { return backend_->allocate(size); }).value_or(0);
+  return fresh.mapped() != 0 ? std::move(fresh) : Pool::Piece();
 }
 
-void DeviceState::release_unused_memory() {
+void DeviceState::release_unused_memory() noexcept {
   const Pool::Pieces pieces = pool_.take_all();
-  finish();
+  await_work();
   for (const auto& [size, address] : pieces) backend_->release(address, size);
 }
 
 void DeviceState::await_work() noexcept {
-  try {
-    finish();
-  } catch (const Error&) {
-    // A device that is lost has no work left.
-    return;
-  }
+  settle(main_.queue());
+  for_other_streams([](StreamState& other) { settle(other.queue()); });
 }
 
 Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, SourceLocation where,
@@ -160,9 +165,10 @@ Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, S
                                : std::min(Pool::size_class(bytes), features.max_buffer_bytes);
   std::optional<Mapping> memory;
   if (bytes <= features.memory_bytes && is_mapped) {
-    memory = device_->backend().allocate_mapped(size);
+    memory = with_room(*device_, [&] { return device_->backend().allocate_mapped(size); });
   } else if (bytes <= features.memory_bytes) {
-    if (const std::optional<Address> address = device_->acquire(size)) memory = {*address, nullptr};
+    piece_ = device_->acquire(size);
+    if (piece_) memory = {piece_.mapped(), nullptr};
   }
   if (!memory) {
     fail<OutOfMemory>(where,
@@ -176,8 +182,8 @@ Allocation::Allocation(std::shared_ptr<DeviceState> device, std::size_t bytes, S
 
 Allocation::~Allocation() {
   if (size_ == 0) return;
-  if (host_ == nullptr) {
-    device_->give_back(address_, size_);
+  if (piece_) {
+    device_->give_back(std::move(piece_));
     return;
   }
   // Mapped memory is not pooled.

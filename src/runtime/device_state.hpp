@@ -32,9 +32,9 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   void sync();
 
   /// Nothing if there is no room. `size` is a size class.
-  std::optional<Address> acquire(std::size_t size);
-  void give_back(Address address, std::size_t size) { pool_.give(address, size); }
-  void release_unused_memory();
+  Pool::Piece acquire(std::size_t size);
+  void give_back(Pool::Piece piece) noexcept { pool_.give(std::move(piece)); }
+  void release_unused_memory() noexcept;
   /// Waits for every stream, before something goes that they may be using. Their errors stay.
   void await_work() noexcept;
 
@@ -44,12 +44,12 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
     explicit OtherStream(DeviceState& device) : state(device) {}
 
     StreamState state;
-    std::atomic<bool> has_handle = true;
+    std::atomic<bool> has_handle = false;
   };
 
-  std::vector<StreamState*> other_streams();
+  template <std::invocable<StreamState&> Visit>
+  void for_other_streams(const Visit& visit);
   void between_streams(const std::function<void(Queue&)>& work);
-  void finish();
 
   std::string name_;
   std::unique_ptr<Backend> backend_;
@@ -83,6 +83,8 @@ class Allocation {
   Address address_ = 0;
   std::byte* host_ = nullptr;
   std::size_t size_ = 0;
+  /// Empty unless it goes back to the pool.
+  Pool::Piece piece_;
 };
 
 class EventState {

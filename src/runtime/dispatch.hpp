@@ -8,6 +8,7 @@
 
 #include "ir/interface.hpp"
 #include "ir/profile.hpp"
+#include "support/failure.hpp"
 
 namespace tessel::runtime {
 
@@ -18,6 +19,14 @@ inline void limit_blocks(ir::Profile& profile, unsigned invocations) {
   features.max_block_threads = invocations - invocations % features.warp_size;
   std::ranges::fill(features.max_block_extent, features.max_block_threads);
   profile.cover_threads = std::min(profile.cover_threads, std::bit_floor(invocations));
+}
+
+inline void require_words_within(std::span<const ir::Word> words, std::uint64_t most_bytes) {
+  if (4 * words.size() <= most_bytes) return;
+  fail<ArgumentError>({},
+                      "a kernel's arguments of {} bytes exceed the {} that this device passes; put "
+                      "some of them in a buffer",
+                      grouped(4 * words.size()), grouped(most_bytes));
 }
 
 /// A part of a grid.

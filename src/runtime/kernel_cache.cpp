@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "runtime/loading.hpp"
-#include "support/failure.hpp"
 #include "support/float_environment.hpp"
 
 namespace tessel::runtime {
@@ -22,16 +21,11 @@ bool has_all_guards(const Variant& variant, const Facts& needed) {
 }  // namespace
 
 Tables::Tables(Backend& backend, const ir::Memory& memory)
-    : slot(memory.slot),
-      address(backend.allocate(memory.bytes).value_or(0)),
-      backend_(backend),
-      bytes_(memory.bytes) {
-  if (address == 0)
-    fail<OutOfMemory>({}, "the device has no room for {} bytes of Constant tables",
-                      grouped(bytes_));
-  const std::unique_ptr<Queue> queue = backend.new_queue();
-  queue->upload(address, memory.contents->data(), bytes_);
-  queue->finish();
+    : slot_(memory.slot),
+      queue_(backend.new_queue()),
+      memory_(backend, *queue_, memory.bytes, "a kernel with Constant tables") {
+  queue_->upload(address(), memory.contents->data(), memory.bytes);
+  queue_->finish();
 }
 
 std::size_t KernelCache::KeyHash::operator()(const std::string& key) const {
@@ -46,10 +40,12 @@ KernelCache::Entry& KernelCache::entry_for(const std::string& key) {
 Kernel& KernelCache::traced(Entry& entry, const detail::Call& call, const Grid& grid,
                             const Geometry& geometry, const Arguments& arguments) {
   if (entry.kernel) return *entry.kernel;
-  Kernel& kernel = entry.kernel.emplace(call, grid, geometry, arguments, backend_.profile());
+  auto made = std::make_unique<Kernel>(call, grid, geometry, arguments, backend_.profile());
+  Kernel& kernel = *made;
   const std::scoped_lock lock(mutex_);
   entry.number = static_cast<std::uint32_t>(numbered_.size());
   numbered_.push_back(&kernel);
+  entry.kernel = std::move(made);
   if (grid.detail.has_variants) return kernel;
   if (const auto warning = churn_.note(arguments)) fmt::print(stderr, "{}\n", *warning);
   return kernel;

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "runtime/backend.hpp"
 #include "runtime/churn.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/work_memory.hpp"
 
 namespace tessel::runtime {
 
@@ -15,16 +15,14 @@ namespace tessel::runtime {
 class Tables {
  public:
   Tables(Backend& backend, const ir::Memory& memory);
-  ~Tables() { backend_.release(address, bytes_); }
-  Tables(const Tables&) = delete;
-  Tables& operator=(const Tables&) = delete;
 
-  std::uint32_t slot;
-  Address address = 0;
+  std::uint32_t slot() const { return slot_; }
+  Address address() const { return memory_.address(); }
 
  private:
-  Backend& backend_;
-  std::size_t bytes_;
+  std::uint32_t slot_;
+  std::unique_ptr<Queue> queue_;
+  WorkMemory memory_;
 };
 
 /// A kernel, compiled for launches of which certain facts hold.
@@ -61,7 +59,7 @@ class KernelCache {
   struct Entry {
     /// Held while the kernel is traced or compiled, so that other kernels can be launched.
     std::mutex mutex;
-    std::optional<Kernel> kernel;
+    std::unique_ptr<Kernel> kernel;
     std::uint32_t number = 0;
     std::deque<Variant> variants;
   };

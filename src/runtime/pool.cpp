@@ -13,19 +13,19 @@ std::size_t Pool::size_class(std::size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
-std::optional<Address> Pool::take(std::size_t size) {
+Pool::Piece Pool::take(std::size_t size) {
   const std::scoped_lock lock(mutex_);
   const auto [first, last] = pieces_.equal_range(size);
-  if (first == last) return std::nullopt;
+  if (first == last) return {};
   idle_bytes_ -= size;
   // The latest is the likeliest to be in a cache.
-  return pieces_.extract(std::prev(last)).mapped();
+  return pieces_.extract(std::prev(last));
 }
 
-void Pool::give(Address address, std::size_t size) {
+void Pool::give(Piece piece) noexcept {
   const std::scoped_lock lock(mutex_);
-  pieces_.emplace(size, address);
-  idle_bytes_ += size;
+  idle_bytes_ += piece.key();
+  pieces_.insert(std::move(piece));
 }
 
 Pool::Pieces Pool::take_all() {

@@ -12,12 +12,14 @@ namespace tessel::runtime {
 class Pool {
  public:
   using Pieces = std::multimap<std::size_t, Address>;
+  /// A size and an address, or nothing.
+  using Piece = Pieces::node_type;
 
   /// At most an eighth more than `bytes`, so that similar requests share pieces.
   static std::size_t size_class(std::size_t bytes);
 
-  std::optional<Address> take(std::size_t size);
-  void give(Address address, std::size_t size);
+  Piece take(std::size_t size);
+  void give(Piece piece) noexcept;
   Pieces take_all();
   std::size_t idle_bytes() const;
 

@@ -38,7 +38,8 @@ void Stream::wait(const Event& event) const {
 }
 
 void Stream::sync() const {
-  if (const std::optional<std::string> failure = state_->collect()) throw KernelError(*failure);
+  state_->collect();
+  if (const std::exception_ptr failure = state_->take_failure()) std::rethrow_exception(failure);
 }
 
 void Stream::submit(const detail::Call& call, const Grid& grid) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "lower/division.hpp"
 #include "runtime/capture.hpp"
@@ -30,23 +31,17 @@ std::string text_of(const lang::Site& site, std::span<const std::uint64_t> words
 StreamState::StreamState(DeviceState& device)
     : device_(device),
       queue_(device.backend().new_queue()),
-      report_(device.backend().allocate(ir::report_bytes).value_or(0)) {
-  if (report_ == 0) {
-    fail<OutOfMemory>({}, "{} has no room for the {} bytes that a stream needs", device.name(),
-                      grouped(ir::report_bytes));
-  }
-  queue_->fill(report_, 0, 1, sizeof(ir::Report));
+      report_(device.backend(), *queue_, ir::report_bytes, "a stream") {
+  queue_->fill(report_.address(), 0, 1, sizeof(ir::Report));
 }
-
-StreamState::~StreamState() { device_.backend().release(report_, ir::report_bytes); }
 
 void StreamState::launch(const Variant& variant, const Geometry& geometry, Arguments& arguments) {
   std::vector<std::uint64_t>& slots = arguments.slots;
   slots.resize(variant.slot_count);
-  slots[ir::report_slot] = report_;
+  slots[ir::report_slot] = report_.address();
   slots[ir::kernel_slot] = variant.kernel;
   for (const ir::Divisor& divisor : variant.divisors) lower::derive_slots(divisor, slots);
-  if (variant.tables) slots[variant.tables->slot] = variant.tables->address;
+  if (variant.tables) slots[variant.tables->slot()] = variant.tables->address();
   for (const ir::TensorMap& map : variant.tensor_maps) {
     device_.backend().encode(values_of(map, slots),
                              std::span(slots).subspan(map.first_slot, ir::TensorMap::slots));
@@ -66,27 +61,55 @@ std::unique_lock<std::mutex> StreamState::expect_reports_if(bool reports) {
   return lock;
 }
 
-std::optional<std::string> StreamState::collect() {
+void StreamState::collect() {
   Capture::forbid(device_, "wait for the device or read a buffer");
   queue_->finish();
   // A failed check comes first, since a thread that it ended may have caused the fault.
-  std::optional<std::string> fault = queue_->take_fault();
-  if (!may_have_reports_) return fault;
-  const std::scoped_lock lock(mutex_);
-  ir::Report report{};
-  queue_->download(&report, report_, sizeof report);
-  may_have_reports_ = false;
-  if (report.claimed == 0 && report.log_words == 0) return fault;
-
-  const StandardFloatEnvironment environment;
-  if (report.log_words != 0) write_log(report.log_words);
-  queue_->fill(report_, 0, 1, sizeof report);
-  return report.claimed != 0 ? std::optional(describe(report)) : fault;
+  if (may_have_reports_) {
+    const std::scoped_lock lock(mutex_);
+    read_report();
+    may_have_reports_ = false;
+  }
+  if (const std::optional<std::string> fault = queue_->take_fault()) {
+    const std::scoped_lock lock(mutex_);
+    keep(std::make_exception_ptr(KernelError(*fault)));
+  }
 }
 
-void StreamState::write_log(std::uint64_t words_asked) {
+void StreamState::keep(const std::exception_ptr& failure) {
+  if (!failure_) failure_ = failure;
+  has_failure_ = failure_ != nullptr;
+}
+
+std::exception_ptr StreamState::take_failure() {
+  if (!has_failure_) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  has_failure_ = false;
+  return std::exchange(failure_, nullptr);
+}
+
+void StreamState::read_report() {
+  ir::Report report{};
+  queue_->download(&report, report_.address(), sizeof report);
+  if (report.claimed == 0 && report.log_words == 0) return;
+
+  const StandardFloatEnvironment environment;
+  const std::string printed = report.log_words != 0 ? read_log(report.log_words) : "";
+  if (report.claimed != 0) keep(std::make_exception_ptr(KernelError(describe(report))));
+  queue_->fill(report_.address(), 0, 1, sizeof report);
+  std::fwrite(printed.data(), 1, printed.size(), stdout);
+  std::fflush(stdout);
+  if (report.log_words > ir::log_capacity_words) {
+    fmt::print(stderr,
+               "warning: kernels printed {} lines and values since the last sync(), and "
+               "only the first {} are kept; print less, or sync more often\n",
+               grouped(report.log_words), grouped(ir::log_capacity_words));
+  }
+}
+
+std::string StreamState::read_log(std::uint64_t words_asked) {
   std::vector<std::uint64_t> log(std::min<std::uint64_t>(words_asked, ir::log_capacity_words));
-  queue_->download(log.data(), report_ + sizeof(ir::Report), 8 * log.size());
+  queue_->download(log.data(), report_.address() + sizeof(ir::Report), 8 * log.size());
   std::string text;
   for (std::span<const std::uint64_t> rest = log; !rest.empty() && rest[0] != 0;) {
     const lang::Site* site = device_.kernels().site(static_cast<std::uint32_t>(rest[0] >> 32),
@@ -95,14 +118,7 @@ void StreamState::write_log(std::uint64_t words_asked) {
     text += text_of(*site, rest.subspan(1)) + '\n';
     rest = rest.subspan(1 + site->kinds.size());
   }
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
-  if (words_asked > log.size()) {
-    fmt::print(stderr,
-               "warning: kernels printed {} lines and values since the last sync(), and "
-               "only the first {} are kept; print less, or sync more often\n",
-               grouped(words_asked), grouped(log.size()));
-  }
+  return text;
 }
 
 std::string StreamState::describe(const ir::Report& report) const {

@@ -21,7 +21,7 @@ concept Batched = requires(T batches, std::uint64_t serial) {
   batches.wait(serial);
 };
 
-/// Submits each batch soon after it is opened, until it is told to stop or the device fails.
+/// Submits each batch soon after it is opened, until it is told to stop or the device is lost.
 template <Batched Batches>
 void submit_in_time(Batches& batches, std::mutex& mutex, std::condition_variable_any& opened,
                     const std::stop_token& stop) {
@@ -37,9 +37,12 @@ void submit_in_time(Batches& batches, std::mutex& mutex, std::condition_variable
       if (seen > 1) batches.wait(seen - 1);
       lock.lock();
       if (batches.submitted() == seen) batches.submit();
-    } catch (const Error&) {
+    } catch (const DeviceLost&) {
       // The device keeps the failure for the next call.
       return;
+    } catch (const std::exception&) {
+      // Whoever needs the batch tries again.
+      if (!lock) lock.lock();
     }
   }
 }

@@ -22,6 +22,12 @@ TensorMapValues values_of(const ir::TensorMap& map, std::span<const std::uint64_
       fail<ArgumentError>(map.where, "a tensor map needs elements, but dimension {} is empty",
                           dimension);
     }
+    if (extent > ir::i32.sign_bit()) {
+      fail<ArgumentError>(map.where,
+                          "a tensor map reaches {} elements along a dimension, but dimension {} "
+                          "has {}; pass a part of the tensor",
+                          grouped(ir::i32.sign_bit()), dimension, grouped(extent));
+    }
     values.extents.at(inner) = extent;
     if (inner == 0) continue;
     if (extent > 1 && stride % granule != 0) {

@@ -50,6 +50,29 @@ TEST_P(Conformance, ATensorMapMovesTilesAndClipsThem) {
                            {"stride of 1"});
 }
 
+TEST_P(Conformance, NoIndexOfATensorMapWrapsIntoTheTensor) {
+  if (!has_or_skip(device.features().bulk_copies, "bulk copies")) return;
+  const auto kernel = [](Tensor<const u32> in, Slice<u32> out, I64 row) {
+    const TransactionBarriers arrived(1, 1);
+    const Shared<u32> room(8);
+    If (thread_id() == 0) {
+      arrived[0].arrive_expecting(32);
+      TensorMap(in).load(strided_view(room, 2, 4U, 4U), {row, 0}, arrived[0]);
+    }
+    arrived[0].wait(0);
+    out[thread_id()] = room[thread_id()];
+  };
+  const auto in = device.upload<u32>({1, 2, 3, 4});
+  const auto out = device.alloc<u32>(8);
+  device.launch(kernel, one_block(8), in.tensor({1, 4}), out, -1);
+  expect_holds(out, {0, 0, 0, 0, 1, 2, 3, 4});
+  device.launch(kernel, one_block(8), in.tensor({1, 4}), out, i64{1} << 32);
+  expect_each(out, [](u32) { return 0; });
+  expect_error<ArgumentError>(
+      [&] { device.launch(kernel, one_block(8), in.tensor({3'000'000'000U, 4}, {0, 1}), out, 0); },
+      {"2,147,483,648", "3,000,000,000"});
+}
+
 TEST_P(Conformance, ATensorMapMovesDenseTiles) {
   if (!has_or_skip(device.features().bulk_copies, "bulk copies")) return;
   const auto kernel = [](Tensor<const u32> in, Slice<u32> out, U32 first, unsigned columns) {

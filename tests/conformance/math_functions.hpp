@@ -17,7 +17,8 @@ namespace tessel::test {
 template <std::floating_point T>
 using MathKernel = void (*)(Slice<const T> x, Slice<const T> y, Slice<T> out);
 
-using Reference = long double (*)(long double x, long double y);
+template <std::floating_point T>
+using Reference = T (*)(T x, T y);
 
 struct Interval {
   double low = 0;
@@ -37,7 +38,9 @@ struct MathSpecification {
 };
 
 struct MathFunction : MathSpecification {
-  Reference reference;
+  Reference<long double> reference;
+  /// The same in less time, which is close enough for an f32.
+  Reference<double> quick_reference;
   MathKernel<float> f32;
   MathKernel<double> f64;
   // These two hold their values in floats, which is exact.
@@ -53,9 +56,10 @@ void apply_math(Slice<const Stored> x, Slice<const Stored> y, Slice<Stored> out)
   out[i] = cast<Stored>(result);
 }
 
-template <std::invocable<F32, F32> Function>
-MathFunction math_function(const MathSpecification& specification, Function, Reference reference) {
+template <std::invocable<F32, F32> Function, std::invocable<double, double> OnHost>
+MathFunction math_function(const MathSpecification& specification, Function, OnHost reference) {
   return {specification,
+          reference,
           reference,
           apply_math<Function, float, float>,
           apply_math<Function, double, double>,
@@ -64,19 +68,19 @@ MathFunction math_function(const MathSpecification& specification, Function, Ref
 }
 
 /// ldexp, with its exponent converted from y as a kernel converts.
-inline long double reference_ldexp(long double x, long double y) {
-  return std::ldexp(x, std::isnan(y) ? 0 : static_cast<int>(std::clamp(y, -5000.0L, 5000.0L)));
-}
+inline constexpr auto reference_ldexp = []<std::floating_point T>(T x, T y) {
+  return std::ldexp(x, std::isnan(y) ? 0 : static_cast<int>(std::clamp<T>(y, -5000, 5000)));
+};
 
 // An overloaded name cannot be passed as an argument, so these wrap it for each side.
 #define TESSEL_UNARY(name, ...)                                                         \
   math_function(                                                                        \
       {#name, __VA_ARGS__}, [](const auto& x, const auto&) { return tessel::name(x); }, \
-      [](long double x, long double) { return std::name(x); })
+      [](auto x, auto) { return std::name(x); })
 #define TESSEL_BINARY(name, ...)                                                             \
   math_function(                                                                             \
       {#name, __VA_ARGS__}, [](const auto& x, const auto& y) { return tessel::name(x, y); }, \
-      [](long double x, long double y) { return std::name(x, y); })
+      [](auto x, auto y) { return std::name(x, y); })
 
 inline const std::vector<MathFunction>& math_functions() {
   static const std::vector<MathFunction> functions{
@@ -85,7 +89,7 @@ inline const std::vector<MathFunction>& math_functions() {
       math_function(
           {"exp10", 3.5, 1.5, {-330, 330}},
           [](const auto& x, const auto&) { return tessel::exp10(x); },
-          [](long double x, long double) { return std::pow(10.0L, x); }),
+          [](auto x, auto) { return std::pow(10, x); }),
       TESSEL_UNARY(expm1, 2, 2, {-50, 720}),
       TESSEL_UNARY(log, 1.5, 1.5, {0, 16}),
       TESSEL_UNARY(log2, 2, 2, {0, 16}),
@@ -94,7 +98,7 @@ inline const std::vector<MathFunction>& math_functions() {
       TESSEL_BINARY(pow, 1.5, 1.5, {0, 4}, {-2200, 2200}),
       math_function(
           {"rsqrt", 2.5, 2, {0, 16}}, [](const auto& x, const auto&) { return tessel::rsqrt(x); },
-          [](long double x, long double) { return 1 / std::sqrt(x); }),
+          [](auto x, auto) { return 1 / std::sqrt(x); }),
       TESSEL_UNARY(cbrt, 1, 1, {-16, 16}),
       TESSEL_BINARY(hypot, 1.5, 1.5, {-16, 16}, {-16, 16}),
       TESSEL_UNARY(sin, 2, 2, {-1000, 1000}),
@@ -112,6 +116,12 @@ inline const std::vector<MathFunction>& math_functions() {
       TESSEL_UNARY(atanh, 3, 3, {-1, 1}),
       TESSEL_UNARY(erf, 4, 4, {-7, 7}),
       TESSEL_UNARY(erfc, 3, 3, {-7, 28}),
+      TESSEL_UNARY(sqrt, 0.5, 0.5, {0, 16}),
+      TESSEL_UNARY(abs, 0, 0, {-1000, 1000}),
+      TESSEL_UNARY(floor, 0, 0, {-1000, 1000}),
+      TESSEL_UNARY(ceil, 0, 0, {-1000, 1000}),
+      TESSEL_UNARY(trunc, 0, 0, {-1000, 1000}),
+      TESSEL_UNARY(rint, 0, 0, {-1000, 1000}),
       TESSEL_UNARY(round, 0, 0, {-1000, 1000}),
       TESSEL_BINARY(fmod, 0, 0, {-1000, 1000}, {-16, 16}),
       TESSEL_BINARY(remainder, 0, 0, {-1000, 1000}, {-16, 16}),

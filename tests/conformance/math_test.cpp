@@ -24,28 +24,9 @@ const MathFunction& function_named(std::string_view name) {
 }
 
 template <class T>
-Arguments<T> without_subnormals(const MathFunction& function, const Arguments<T>& arguments) {
-  const auto is_tiny = [](long double v) {
-    return v != 0 && std::abs(v) < std::numeric_limits<T>::min();
-  };
-  Arguments<T> kept;
-  for (std::size_t i = 0; i < arguments.x.size(); ++i) {
-    const T x = arguments.x[i];
-    const T y = arguments.y[i];
-    // A remainder passes through values as small as the last place of y.
-    const long double last_place = static_cast<long double>(y) * std::numeric_limits<T>::epsilon();
-    if (!is_tiny(x) && !is_tiny(last_place) && !is_tiny(function.reference(x, y))) kept.add(x, y);
-  }
-  return kept;
-}
-
-template <class T>
 void expect_within(Device& device, const MathFunction& function, MathKernel<T> kernel,
                    const Arguments<T>& given, double bound, FloatFormat format = format_of<T>) {
-  const Arguments<T> arguments =
-      device.features().subnormals ? given : without_subnormals(function, given);
-  const WorstCase worst =
-      worst_case(function, arguments, evaluate(device, kernel, arguments, Math::standard), format);
+  const WorstCase worst = measure(device, function, kernel, given, format);
   EXPECT_LE(worst.ulps, bound) << std::hexfloat << function.name << '(' << worst.x << ", "
                                << worst.y << ") gave " << worst.actual << ", not "
                                << worst.expected;
@@ -66,35 +47,20 @@ TEST_P(Conformance, MathKeepsItsBoundsInF64) {
   }
 }
 
-float decode(unsigned bits, FloatFormat format) {
-  const int fraction_bits = format.digits - 1;
-  const int one = 1 << fraction_bits;
-  const int magnitude = static_cast<int>(bits & 0x7fff);
-  const int field = magnitude / one;
-  const int fraction = magnitude % one;
-  const int mantissa = field == 0 ? fraction : one + fraction;
-  double value = std::ldexp(mantissa, std::max(field, 1) - format.bias - fraction_bits);
-  if (field > 2 * format.bias) value = fraction == 0 ? inf : std::nan("");
-  return static_cast<float>((bits & 0x8000) != 0 ? -value : value);
-}
-
-/// Every 16-bit pattern as x, with the patterns in a scrambled order as y.
 void expect_within_one_ulp(Device& device, MathKernel<float> MathFunction::* kernel,
                            FloatFormat format) {
-  Arguments<float> arguments;
-  for (unsigned bits = 0; bits <= 0xffff; ++bits)
-    arguments.add(decode(bits, format), decode(bits * 40503, format));
+  const Arguments<float> arguments = every_pattern(format);
   for (const MathFunction& f : math_functions()) {
     expect_within(device, f, f.*kernel, arguments, std::min(f.f32_bound, 1.0), format);
   }
 }
 
 TEST_P(Conformance, MathIsWithinOneUlpForEveryF16) {
-  expect_within_one_ulp(device, &MathFunction::f16, {.digits = 11, .bias = 15});
+  expect_within_one_ulp(device, &MathFunction::f16, f16_format);
 }
 
 TEST_P(Conformance, MathIsWithinOneUlpForEveryBF16) {
-  expect_within_one_ulp(device, &MathFunction::bf16, {.digits = 8, .bias = 127});
+  expect_within_one_ulp(device, &MathFunction::bf16, bf16_format);
 }
 
 // An error bound would let these be a little off, and programs rely on them.

@@ -41,6 +41,11 @@ if(TESSEL_PROGRAMS)
   add_dependencies(tessel-tests tessel-llm tessel-llm-sample)
 endif()
 
+add_executable(tessel-cache-user cache_user.cpp)
+target_link_libraries(tessel-cache-user PRIVATE tessel tessel-internals)
+tessel_add_script_test(cache_faults)
+add_dependencies(tessel-tests tessel-cache-user)
+
 if(TESSEL_PROGRAMS AND TESSEL_CUDA)
   add_executable(tessel-browser-samples browser/samples.cpp)
   target_link_libraries(tessel-browser-samples PRIVATE tessel tessel-internals)
@@ -51,6 +56,8 @@ if(TESSEL_BENCHMARKS)
   tessel_add_script_test(bench slow)
 endif()
 
+add_test(NAME bugs-can-be-planted
+  COMMAND ${TESSEL_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/plant_bugs.py ${PROJECT_BINARY_DIR} --check)
 add_test(NAME conformance-long COMMAND tessel-conformance)
 set_tests_properties(conformance-long PROPERTIES
   ENVIRONMENT "TESSEL_RANDOM_SEEDS=500;GTEST_FILTER=*Random*-*/nvcc_*:*/hip32_*" LABELS slow)

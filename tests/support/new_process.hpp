@@ -7,6 +7,8 @@
 #include <functional>
 #include <iostream>
 
+#include <tessel/runtime/device.hpp>
+
 namespace tessel::test {
 
 /// The failures of a child process are not printed unless it does so itself.
@@ -21,6 +23,20 @@ namespace tessel::test {
 inline void in_new_process(const std::function<void()>& work) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exit_after(work), testing::ExitedWithCode(0), "");
+}
+
+/// The same, but skipped if this machine has no device of a kind.
+inline void with_device_in_new_process(const std::string& kind, const std::function<void()>& work) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  // The child comes this way too, and must not start a driver yet.
+  if (!testing::internal::InDeathTestChild()) {
+    try {
+      Device::open(kind);
+    } catch (const DeviceError& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+  in_new_process(work);
 }
 
 }  // namespace tessel::test

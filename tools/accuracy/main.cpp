@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/math_error.hpp"
+#include "every_f32.hpp"
 
 namespace {
 
@@ -20,6 +20,7 @@ struct Options {
   std::string function;
   std::size_t samples = 1'000'000;
   bool fast = false;
+  bool every_f32 = false;
 };
 
 /// Leaves the arguments that Math::fast is meant for: of moderate size, with a normal result.
@@ -38,19 +39,23 @@ Arguments<T> ordinary(const MathFunction& function, const Arguments<T>& all) {
 }
 
 template <std::floating_point T>
-WorstCase measure(Device& device, const MathFunction& function, MathKernel<T> kernel,
-                  const Options& options) {
+WorstCase measure_as_asked(Device& device, const MathFunction& function, MathKernel<T> kernel,
+                           const Arguments<T>& all, FloatFormat format, const Options& options) {
+  if (!options.fast) return measure(device, function, kernel, all, format);
+  return measure(device, function, kernel, ordinary(function, all), format, Math::fast);
+}
+
+template <std::floating_point T>
+WorstCase sample(Device& device, const MathFunction& function, MathKernel<T> kernel,
+                 const Options& options) {
   constexpr std::size_t batch = 1 << 20;
   const auto run = [&](const Arguments<T>& all) {
-    const Arguments<T> arguments = options.fast ? ordinary(function, all) : all;
-    const Math math = options.fast ? Math::fast : Math::standard;
-    return worst_case(function, arguments, evaluate(device, kernel, arguments, math));
+    return measure_as_asked(device, function, kernel, all, format_of<T>, options);
   };
   WorstCase worst = run(special_arguments<T>(function));
   for (std::size_t done = 0; done < options.samples; done += batch) {
     const std::size_t count = std::min(batch, options.samples - done);
-    worst = std::ranges::max(worst, run(random_arguments<T>(function, count, done)), {},
-                             &WorstCase::ulps);
+    worst = std::max(worst, run(random_arguments<T>(function, count, done)));
   }
   return worst;
 }
@@ -68,18 +73,27 @@ bool check_bound(const MathFunction& function, std::string_view type, const Wors
 /// Returns whether every function kept its bound. Math::fast has none to keep.
 bool print_table(const Options& options) {
   Device device = options.device.empty() ? Device::open() : Device::open(options.device);
-  fmt::print("| Function | f32 bound | f32 measured | f64 bound | f64 measured |\n");
-  fmt::print("| --- | --- | --- | --- | --- |\n");
+  fmt::print("| Function | f32 | f64 | f16 | bf16 |\n| --- | --- | --- | --- | --- |\n");
   bool passed = true;
   for (const MathFunction& f : math_functions()) {
     if (!options.function.empty() && f.name != options.function) continue;
-    const WorstCase f32 = measure(device, f, f.f32, options);
-    const WorstCase f64 = measure(device, f, f.f64, options);
-    fmt::print("| `{}` | {} | {:.2f} | {} | {:.2f} |\n", f.name, f.f32_bound, f32.ulps, f.f64_bound,
-               f64.ulps);
-    if (options.fast) continue;
-    passed &= check_bound(f, "f32", f32, f.f32_bound);
-    passed &= check_bound(f, "f64", f64, f.f64_bound);
+    const auto cell = [&](std::string_view type, const WorstCase& worst, double bound) {
+      passed &= options.fast || check_bound(f, type, worst, bound);
+      return fmt::format("{:.2f}", worst.ulps);
+    };
+    const auto small_cell = [&](std::string_view type, MathKernel<float> kernel,
+                                FloatFormat format) {
+      return cell(type, measure_as_asked(device, f, kernel, every_pattern(format), format, options),
+                  std::min(f.f32_bound, 1.0));
+    };
+    WorstCase f32 = sample(device, f, f.f32, options);
+    if (options.every_f32 && !f.binary()) f32 = std::max(f32, measure_every_f32(device, f));
+    fmt::print("| `{}` | {} | {} | {} | {} |\n", f.name, cell("f32", f32, f.f32_bound),
+               device.features().float64
+                   ? cell("f64", sample(device, f, f.f64, options), f.f64_bound)
+                   : "none",
+               small_cell("f16", f.f16, f16_format), small_cell("bf16", f.bf16, bf16_format));
+    std::fflush(stdout);
   }
   return passed;
 }
@@ -100,6 +114,9 @@ int main(int argc, char** argv) try {
   app.add_option("--function", options.function, "Measure only this one")
       ->check(CLI::IsMember(names));
   app.add_flag("--fast", options.fast, "Measure Math::fast, on ordinary arguments");
+  app.add_flag("--every-f32", options.every_f32,
+               "Try all 2^32 arguments of each f32 function of one")
+      ->excludes("--fast");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "support/detached.hpp"
+
 namespace tessel::cpu {
 namespace {
 
@@ -35,10 +37,11 @@ std::byte* Heap::allocate(std::size_t bytes) {
     spare_bytes_ -= size;
     return (spare_ += size) - size + lead;
   }
-  std::byte* run = aligned(huge_page, size);
+  auto entry = detached<decltype(users_)>(nullptr, 1);
+  std::byte* run = entry.key() = aligned(huge_page, size);
   if (run == nullptr) return nullptr;
   madvise(run, rounded_up(size, huge_page), MADV_HUGEPAGE);
-  users_[run] = 1;
+  users_.insert(std::move(entry));
   if (shares_a_page) {
     spare_ = run + size;
     spare_bytes_ = huge_page - size;

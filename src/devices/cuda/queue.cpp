@@ -102,7 +102,7 @@ class Stream final : public runtime::Queue {
       graphs.begin_capture(scribe.stream_.get(), CaptureMode::relaxed);
       try {
         steps(scribe);
-      } catch (const Error&) {
+      } catch (...) {
         graphs.end_capture.attempt(scribe.stream_.get(), graph.receiver());
         throw;
       }

@@ -7,20 +7,6 @@
 namespace tessel::vulkan {
 namespace {
 
-std::string describe(VkResult result) {
-  switch (result) {
-    case VK_ERROR_OUT_OF_HOST_MEMORY: return "the host is out of memory";
-    case VK_ERROR_OUT_OF_DEVICE_MEMORY: return "the device is out of memory";
-    case VK_ERROR_TOO_MANY_OBJECTS: return "it has made too many already";
-    case VK_ERROR_INITIALIZATION_FAILED: return "it failed to initialise";
-    case VK_ERROR_LAYER_NOT_PRESENT: return "a layer is missing";
-    case VK_ERROR_FEATURE_NOT_PRESENT: return "a feature is missing";
-    case VK_ERROR_UNKNOWN: return "it gives no reason";
-    case VK_ERROR_INVALID_SHADER_NV: return "its compiler rejects the shader";
-    default: return fmt::format("VkResult {}", static_cast<int>(result));
-  }
-}
-
 /// Neither the loader nor the instance is ever released: drivers have threads of their own.
 Api load() {
   void* library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -57,6 +43,20 @@ Api load() {
 Api& vk() {
   static Api loaded = load();
   return loaded;
+}
+
+std::string describe(VkResult result) {
+  switch (result) {
+    case VK_ERROR_OUT_OF_HOST_MEMORY: return "the host is out of memory";
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY: return "the device is out of memory";
+    case VK_ERROR_TOO_MANY_OBJECTS: return "it has made too many already";
+    case VK_ERROR_INITIALIZATION_FAILED: return "it failed to initialise";
+    case VK_ERROR_LAYER_NOT_PRESENT: return "a layer is missing";
+    case VK_ERROR_FEATURE_NOT_PRESENT: return "a feature is missing";
+    case VK_ERROR_UNKNOWN: return "it gives no reason";
+    case VK_ERROR_INVALID_SHADER_NV: return "its compiler rejects the shader";
+    default: return fmt::format("VkResult {}", static_cast<int>(result));
+  }
 }
 
 bool is_out_of_memory(VkResult result) {

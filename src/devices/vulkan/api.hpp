@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 // clang-format off
@@ -42,6 +43,8 @@ Api& vk();
 /// Throws if the result is an error. `what` is what the driver was asked for.
 void require(VkResult result, const char* what);
 bool is_out_of_memory(VkResult result);
+/// Why a call failed.
+std::string describe(VkResult result);
 
 /// A structure with its type set, and all else zero.
 template <class T>

@@ -48,16 +48,33 @@ Batches::~Batches() {
 }
 
 void Batches::check(VkResult result, const char* what) {
-  if (result != VK_SUCCESS) {
-    // Whoever meets the failure may go on to free what earlier batches use.
-    await(submitted_, UINT64_MAX);
-    failure_ = result;
+  if (result == VK_SUCCESS) {
+    refusals_ = 0;
+  } else if (!is_out_of_memory(result) || ++refusals_ >= runtime::most_refusals) {
+    lose(result);
   }
-  require(failure_, result != VK_SUCCESS ? what : "earlier work, whose results are missing");
+  require_sound();
+  require(result, what);
+}
+
+void Batches::lose(VkResult result) {
+  // Whoever meets the failure may go on to free what earlier batches use.
+  await(submitted_, UINT64_MAX);
+  failure_ = result;
+}
+
+void Batches::require_sound() const {
+  const VkResult failure = failure_;
+  if (failure == VK_SUCCESS) return;
+  if (failure == VK_ERROR_DEVICE_LOST) require(failure, "");
+  fail<DeviceLost>({},
+                   "the Vulkan driver refused earlier work, whose results are missing ({}); open "
+                   "the device again",
+                   describe(failure));
 }
 
 void Batches::open() {
-  check(VK_SUCCESS, "");
+  require_sound();
   const std::uint64_t serial = submitted_ + 1;
   if (serial > batch_count) {
     wait(serial - batch_count);
@@ -74,7 +91,8 @@ void Batches::open() {
 }
 
 runtime::Mapping Batches::start_command(std::size_t bytes) {
-  if (command_count_ == max_commands || staged_bytes_ + bytes > staging_bytes) submit();
+  if (is_closed_ || command_count_ == max_commands || staged_bytes_ + bytes > staging_bytes)
+    submit();
   if (commands_ == nullptr) open();
   ++command_count_;
   const auto [address, host] = batch(submitted_ + 1).staging;
@@ -89,11 +107,12 @@ std::shared_ptr<Stamp> Batches::stamp() {
   const std::uint64_t serial = submitted_ + 1;
   std::vector<std::shared_ptr<Stamp>>& stamps = batch(serial).stamps;
   const auto query = static_cast<std::uint32_t>(serial % batch_count * max_stamps + stamps.size());
+  stamps.push_back(std::make_shared<Stamp>(Stamp{serial, {}}));
   // Later work must not start before it.
   barrier(false);
   vk().CmdResetQueryPool(commands_, queries_.get(), query, 1);
   vk().CmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_.get(), query);
-  return stamps.emplace_back(std::make_shared<Stamp>(Stamp{serial, {}}));
+  return stamps.back();
 }
 
 void Batches::read_stamps(std::uint64_t serial) {
@@ -115,11 +134,15 @@ std::uint64_t Batches::ticks_at(const Stamp& stamp) {
 }
 
 std::uint64_t Batches::submit(std::uint64_t through) {
-  if (commands_ == nullptr || through <= submitted_) return submitted_;
-  barrier(true);
-  VkCommandBuffer commands = std::exchange(commands_, nullptr);
-  check(vk().EndCommandBuffer(commands), "a batch of commands");
   const std::uint64_t serial = submitted_ + 1;
+  if (std::min(this->serial(), through) < serial) return submitted_;
+  if (!std::exchange(is_closed_, true)) {
+    barrier(true);
+    // A buffer that fails to end cannot be submitted.
+    const VkResult ended = vk().EndCommandBuffer(std::exchange(commands_, nullptr));
+    if (ended != VK_SUCCESS) lose(ended);
+  }
+  require_sound();
   auto timeline =
       blank<VkTimelineSemaphoreSubmitInfo>(VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
   timeline.signalSemaphoreValueCount = 1;
@@ -127,10 +150,11 @@ std::uint64_t Batches::submit(std::uint64_t through) {
   auto work = blank<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
   work.pNext = &timeline;
   work.commandBufferCount = 1;
-  work.pCommandBuffers = &commands;
+  work.pCommandBuffers = &batch(serial).commands;
   work.signalSemaphoreCount = 1;
   work.pSignalSemaphores = &progress_.get();
   check(vk().QueueSubmit(queue_, 1, &work, nullptr), "a batch of commands");
+  is_closed_ = false;
   return submitted_ = serial;
 }
 

@@ -17,8 +17,9 @@ struct Stamp {
   std::optional<std::uint64_t> ticks;
 };
 
-/// The caller holds `mutex` for all but `wait`. After any failure, every call throws it again, so
-/// that nothing is read which lost commands should have written.
+/// The caller holds `mutex` for all but `wait`. A batch that the driver refuses for lack of memory
+/// is offered again by the next call. Once commands are lost, every call throws DeviceLost, so that
+/// nothing is read which they should have written.
 class Batches final : public Commands {
  public:
   static constexpr std::size_t staging_bytes = std::size_t{4} << 20;
@@ -39,8 +40,8 @@ class Batches final : public Commands {
   /// The device's clock at a stamp whose batch is done.
   std::uint64_t ticks_at(const Stamp& stamp);
 
-  /// Of the batch that is open, or else of the last one.
-  std::uint64_t serial() const { return commands_ != nullptr ? submitted() + 1 : submitted(); }
+  /// Of the latest batch that has commands.
+  std::uint64_t serial() const { return submitted() + (is_open() || is_closed_ ? 1 : 0); }
   /// Submits the open batch, unless it comes after this one. Gives the serial of the last one.
   std::uint64_t submit(std::uint64_t through = UINT64_MAX);
   /// Whether a batch that has been submitted is done within this time.
@@ -58,7 +59,10 @@ class Batches final : public Commands {
   static constexpr std::uint32_t batch_count = 4;
 
   Batch& batch(std::uint64_t serial) { return batches_.at(serial % batch_count); }
+  /// For a call that changes nothing if it lacks memory.
   void check(VkResult result, const char* what);
+  void lose(VkResult result);
+  void require_sound() const;
   VkResult await(std::uint64_t serial, std::uint64_t nanoseconds) const;
   void open();
   void read_stamps(std::uint64_t serial);
@@ -72,6 +76,10 @@ class Batches final : public Commands {
   std::atomic<std::uint64_t> submitted_ = 0;
   std::size_t command_count_ = 0;
   std::size_t staged_bytes_ = 0;
+  /// Whether a batch has been ended, and not yet submitted.
+  bool is_closed_ = false;
+  /// Of calls in a row.
+  std::atomic<unsigned> refusals_ = 0;
   std::atomic<VkResult> failure_ = VK_SUCCESS;
   std::condition_variable_any opened_;
   std::jthread submitter_;

@@ -1,5 +1,6 @@
 #include "devices/vulkan/commands.hpp"
 
+#include <bit>
 #include <utility>
 
 namespace tessel::vulkan {
@@ -73,6 +74,7 @@ ReusedCommands::~ReusedCommands() {
 
 runtime::Mapping ReusedCommands::start_command(std::size_t bytes) {
   if (bytes == 0) return {};
+  staged_.reserve(std::bit_ceil(staged_.size() + 1));
   const std::optional<runtime::Mapping> memory = heap_.allocate(bytes, true);
   if (!memory) require(VK_ERROR_OUT_OF_HOST_MEMORY, "memory for a recording");
   staged_.push_back(memory.value_or(runtime::Mapping{}).address);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/detached.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::vulkan {
@@ -78,9 +79,12 @@ std::optional<runtime::Mapping> Heap::take_from(const std::shared_ptr<Block>& bl
       std::ranges::find_if(block->gaps, [&](const auto& free) { return free.second >= bytes; });
   if (gap == block->gaps.end()) return std::nullopt;
   const auto [address, size] = *gap;
-  block->gaps.erase(gap);
-  if (size > bytes) block->gaps[address + bytes] = size - bytes;
-  pieces_[address] = {bytes, block};
+  pieces_.emplace(address, Piece{detached<Gaps>(address, bytes), block});
+  if (Gaps::node_type rest = block->gaps.extract(gap); size > bytes) {
+    rest.key() += bytes;
+    rest.mapped() -= bytes;
+    block->gaps.insert(std::move(rest));
+  }
   if (block->host == nullptr) room_ -= bytes;
   return runtime::Mapping{
       address, block->host != nullptr ? block->host + (address - block->address) : nullptr};
@@ -115,12 +119,13 @@ Address Heap::scratch() {
   return scratch_;
 }
 
-void Heap::release(Address address) {
+void Heap::release(Address address) noexcept {
   const std::scoped_lock lock(mutex_);
-  const auto [bytes, block] = pieces_.extract(address).mapped();
-  if (block->host == nullptr) room_ += bytes;
-  std::map<Address, std::uint64_t>& gaps = block->gaps;
-  const auto gap = gaps.emplace(address, bytes).first;
+  Piece piece = std::move(pieces_.extract(address).mapped());
+  const std::uint64_t bytes = piece.bytes();
+  if (piece.block->host == nullptr) room_ += bytes;
+  Gaps& gaps = piece.block->gaps;
+  const auto gap = gaps.insert(std::move(piece.gap)).position;
   if (const auto after = gaps.extract(address + bytes)) gap->second += after.mapped();
   if (gap == gaps.begin()) return;
   if (auto& [first, size] = *std::prev(gap); first + size == address) {
@@ -133,7 +138,7 @@ const std::pair<const Address, Heap::Piece>* Heap::piece_at(Address address) con
   auto found = pieces_.upper_bound(address);
   if (found == pieces_.begin()) return nullptr;
   --found;
-  return address - found->first < found->second.bytes ? &*found : nullptr;
+  return address - found->first < found->second.bytes() ? &*found : nullptr;
 }
 
 Location Heap::locate(Address address) const {
@@ -147,7 +152,7 @@ Location Heap::locate(Address address) const {
 Range Heap::allocation_at(Address address) const {
   const std::scoped_lock lock(mutex_);
   const auto* piece = piece_at(address);
-  return piece != nullptr ? Range{piece->first, piece->second.bytes} : Range{};
+  return piece != nullptr ? Range{piece->first, piece->second.bytes()} : Range{};
 }
 
 }  // namespace tessel::vulkan

@@ -29,7 +29,7 @@ class Heap {
 
   /// Nothing if there is no room.
   std::optional<runtime::Mapping> allocate(std::size_t bytes, bool is_mapped);
-  void release(Address address);
+  void release(Address address) noexcept;
   /// The buffer of `ir::Scratch`, which is made on first use. One thread calls it at a time.
   Address scratch();
   Location locate(Address address) const;
@@ -37,6 +37,8 @@ class Heap {
   Range allocation_at(Address address) const;
 
  private:
+  /// The sizes of free ranges, by their addresses. No two touch.
+  using Gaps = std::map<Address, std::uint64_t>;
   /// One allocation of the driver's, under one VkBuffer.
   struct Block {
     explicit Block(VkDevice device)
@@ -46,11 +48,13 @@ class Heap {
     Owned<VkBuffer> buffer;
     Address address = 0;
     std::byte* host = nullptr;
-    /// The sizes of its free ranges, by their addresses. No two touch.
-    std::map<Address, std::uint64_t> gaps;
+    Gaps gaps;
   };
   struct Piece {
-    std::uint64_t bytes;
+    std::uint64_t bytes() const { return gap.mapped(); }
+
+    /// What it leaves when it is released.
+    Gaps::node_type gap;
     std::shared_ptr<Block> block;
   };
 

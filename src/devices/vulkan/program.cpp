@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "devices/vulkan/batches.hpp"
+#include "runtime/dispatch.hpp"
+
 namespace tessel::vulkan {
 namespace {
 
@@ -33,6 +36,7 @@ Program::Program(const Adapter& adapter, const spirv::Abilities& abilities, VkDe
       pushes_words(image.take<bool>()),
       layout(device, vk().DestroyPipelineLayout),
       pipeline(device, vk().DestroyPipeline) {
+  runtime::require_words_within(words, Batches::staging_bytes);
   std::ranges::copy(adapter.properties().limits.maxComputeWorkGroupCount, dispatch_limit.begin());
   if (const auto scratch = image.take<std::optional<ir::Scratch>>()) {
     scratch_slot = scratch->slot;

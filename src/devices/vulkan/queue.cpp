@@ -9,11 +9,10 @@
 namespace tessel::vulkan {
 namespace {
 
-/// Whether the batches up to this one are done within the time. One that was refused never is, and
-/// the wait for the others throws that.
+/// Whether the batches up to this one are done within the time.
 bool reach(Batches& batches, std::uint64_t serial, std::uint64_t nanoseconds = UINT64_MAX) {
   std::unique_lock lock(batches.mutex);
-  serial = std::min(serial, batches.submit(serial));
+  batches.submit(serial);
   lock.unlock();
   return batches.wait(serial, nanoseconds);
 }

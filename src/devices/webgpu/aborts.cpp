@@ -33,11 +33,11 @@ void handle_aborts() {
 
 /// wgpu has let go of its locks by the time that it aborts. But it frees nothing more on a thread
 /// that has panicked, so the call gets a thread that ends with it.
-bool survives(const std::function<void()>& call) {
+bool survives(detail::Callback<> call) noexcept {
   static std::once_flag once;
   std::call_once(once, handle_aborts);
   bool has_returned = false;
-  std::thread([&] {
+  const auto guarded = [&] {
     sigjmp_buf here;
     if (sigsetjmp(here, 0) == 0) {
       way_out = &here;
@@ -45,7 +45,13 @@ bool survives(const std::function<void()>& call) {
       has_returned = true;
     }
     way_out = nullptr;
-  }).join();
+  };
+  try {
+    std::thread(guarded).join();
+  } catch (const std::exception&) {
+    // There is no room for a thread, and the call may be a submission that cannot be made again.
+    guarded();
+  }
   return has_returned;
 }
 

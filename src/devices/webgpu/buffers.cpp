@@ -1,5 +1,7 @@
 #include "devices/webgpu/buffers.hpp"
 
+#include <bit>
+
 namespace tessel::webgpu {
 namespace {
 
@@ -13,8 +15,10 @@ constexpr std::size_t max_groups = 1024;
 
 Address Buffers::add(Owned<WGPUBuffer> buffer) {
   if (free_numbers_.empty()) {
-    free_numbers_.push_back(buffers_.size());
+    // So that `release` needs no memory.
+    free_numbers_.reserve(std::bit_ceil(buffers_.size() + 1));
     buffers_.emplace_back();
+    free_numbers_.push_back(buffers_.size() - 1);
   }
   const std::size_t number = free_numbers_.back();
   free_numbers_.pop_back();

@@ -51,8 +51,11 @@ Context::Context(WGPUAdapter adapter)
     static_cast<Context*>(context)->device_.reset(device);
     *static_cast<std::string*>(reason) = in_one_line(message);
   };
-  wgpu().AdapterRequestDevice(
-      adapter, &wanted, {nullptr, WGPUCallbackMode_AllowSpontaneous, on_answer, this, &refusal});
+  const WGPURequestDeviceCallbackInfo answer{nullptr, WGPUCallbackMode_AllowSpontaneous, on_answer,
+                                             this, &refusal};
+  if (!survives([&] { wgpu().AdapterRequestDevice(adapter, &wanted, answer); })) {
+    refusal = "wgpu has printed why";
+  }
   if (!device_) fail<DeviceError>({}, "WebGPU refused to open the device: {}", refusal);
   queue_.reset(wgpu().DeviceGetQueue(device()));
 }
@@ -97,7 +100,7 @@ void Context::record_loss(std::string_view cause) {
 
 void Context::record_failure(std::string_view cause) {
   if (tells_of_loss(cause)) return record_loss(cause);
-  keep(std::make_exception_ptr(DeviceError(fmt::format(
+  keep(std::make_exception_ptr(DeviceLost(fmt::format(
       "WebGPU refused some work, whose results are missing ({}); open the device again", cause))));
 }
 

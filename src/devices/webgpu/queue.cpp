@@ -17,8 +17,11 @@ std::uint64_t flush(Running& device) {
 Query take_query(Running& device) {
   if (device.free_queries.empty()) {
     const WGPUQuerySetDescriptor wanted{nullptr, {}, WGPUQueryType_Timestamp, 64};
+    // So that an event needs no memory to give its query back.
+    device.free_queries.reserve((device.query_sets.size() + 1) * wanted.count);
+    Owned<WGPUQuerySet>& owner = device.query_sets.emplace_back();
     WGPUQuerySet set = wgpu().DeviceCreateQuerySet(device.context.device(), &wanted);
-    device.query_sets.emplace_back(set);
+    owner.reset(set);
     for (std::uint32_t i = 0; i < wanted.count; ++i) device.free_queries.push_back({set, i});
   }
   const Query query = device.free_queries.back();
@@ -166,12 +169,7 @@ Program::Program(Context& context, runtime::ImageReader& image)
       later_code(image.take_text()) {
   const std::uint64_t most = std::min<std::uint64_t>(
       context.limits().maxUniformBufferBindingSize / 16 * 16, Batches::staging_bytes);
-  if (4 * words.size() > most) {
-    fail<ArgumentError>({},
-                        "a kernel's arguments of {} bytes exceed the {} that this WebGPU adapter "
-                        "passes; put some of them in a buffer",
-                        grouped(4 * words.size()), grouped(most));
-  }
+  runtime::require_words_within(words, most);
   const std::string_view code = image.take_text();
   const auto scratch = image.take<std::optional<ir::Scratch>>();
   dispatch_limit.fill(context.limits().maxComputeWorkgroupsPerDimension);

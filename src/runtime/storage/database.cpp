@@ -1,7 +1,10 @@
 #include "runtime/storage/database.hpp"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "runtime/storage/folder.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::storage {
@@ -32,7 +35,10 @@ int bind(sqlite3_stmt* statement, int place, const Value& value) {
 /// The folder is its owner's alone, since programs run the machine code in it.
 void make_folder(const fs::path& folder) {
   std::error_code error;
-  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+  fs::create_directories((folder / "").parent_path().parent_path(), error);
+  if (!error && mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    error.assign(errno, std::generic_category());
+  }
   if (!error) return;
   throw Unusable(Fault::unavailable,
                  fmt::format("cannot make {}: {}", folder.string(), error.message()));
@@ -46,7 +52,24 @@ bool is_there(const fs::path& file) {
                  fmt::format("cannot use {}: {}", file.string(), error.message()));
 }
 
+/// Root is trusted, so that an image can bring its kernels along.
+void require_private(const fs::path& path) {
+  struct stat facts{};
+  if (stat(path.c_str(), &facts) != 0) return;
+  if (facts.st_uid != geteuid() && facts.st_uid != 0) {
+    throw Unusable(Fault::exposed, fmt::format("{} belongs to another user", path.string()));
+  }
+  if ((facts.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw Unusable(Fault::exposed, fmt::format("other users may write to {}", path.string()));
+  }
+}
+
 }  // namespace
+
+void Unusable::warn(const fs::path& file, std::string_view consequence) const {
+  warn_once(fmt::format("{} {}", static_cast<int>(fault), file.string()),
+            fmt::format("{}; {}", what(), consequence));
+}
 
 Rows::Rows(const Database& database, const char* statement, std::initializer_list<Value> values)
     : database_(database), statement_(nullptr, sqlite3_finalize) {
@@ -77,8 +100,13 @@ std::string_view Rows::bytes(int column) const {
   return {first, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 
-Database::Database(fs::path file, int flags, std::chrono::milliseconds patience)
-    : file_(std::move(file)), connection_(nullptr, sqlite3_close) {
+Database::Database(const fs::path& folder, const Format& format, int flags,
+                   std::chrono::milliseconds patience)
+    : file_(folder / format.file_name), connection_(nullptr, sqlite3_close) {
+  if (format.holds_code) {
+    require_private(folder);
+    require_private(file_);
+  }
   sqlite3* made = nullptr;
   const int status = sqlite3_open_v2(file_.c_str(), &made, flags, nullptr);
   connection_.reset(made);
@@ -87,10 +115,9 @@ Database::Database(fs::path file, int flags, std::chrono::milliseconds patience)
 }
 
 std::optional<Database> Database::for_reading(const fs::path& folder, const Format& format) {
-  fs::path file = folder / format.file_name;
-  if (!is_there(file)) return std::nullopt;
+  if (!is_there(folder / format.file_name)) return std::nullopt;
   // SQLite may have to undo a change that was cut short. It opens a protected file read-only.
-  Database database(std::move(file), SQLITE_OPEN_READWRITE, format.reading_patience);
+  Database database(folder, format, SQLITE_OPEN_READWRITE, format.reading_patience);
   database.run("BEGIN");
   if (!database.has(format)) return std::nullopt;
   return database;
@@ -98,11 +125,18 @@ std::optional<Database> Database::for_reading(const fs::path& folder, const Form
 
 Database Database::for_writing(const fs::path& folder, const Format& format) {
   make_folder(folder);
-  Database database(folder / format.file_name, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+  Database database(folder, format, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
                     format.writing_patience);
   if (!format.is_precious) database.run("PRAGMA synchronous = OFF");
-  // A file shrinks when rows go. This can be chosen only before its first transaction.
-  if (database.integer("PRAGMA page_count") == 0) database.run("PRAGMA auto_vacuum = FULL");
+  if (database.integer("PRAGMA page_count") == 0) {
+    chmod(database.file_.c_str(), S_IRUSR | S_IWUSR);
+    // A file shrinks when rows go. This can be chosen only before its first transaction.
+    database.run("PRAGMA auto_vacuum = FULL");
+  }
+  if (format.most_bytes != 0) {
+    const auto page = static_cast<std::uint64_t>(database.integer("PRAGMA page_size"));
+    database.run(fmt::format("PRAGMA max_page_count = {}", format.most_bytes / page).c_str());
+  }
   database.run("BEGIN IMMEDIATE");
   if (!database.has(format)) {
     database.run(fmt::format("PRAGMA application_id = {}", format.application).c_str());
@@ -154,7 +188,8 @@ void Database::require(int status) const {
   if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR) {
     report_damage(what);
   }
-  throw Unusable(Fault::unavailable, fmt::format("cannot use {}: {}", file_.string(), what));
+  throw Unusable(status == SQLITE_BUSY ? Fault::busy : Fault::unavailable,
+                 fmt::format("cannot use {}: {}", file_.string(), what));
 }
 
 void Database::report_damage(std::string_view what) const {

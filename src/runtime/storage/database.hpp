@@ -19,12 +19,15 @@ struct sqlite3_stmt;
 
 namespace tessel::storage {
 
-enum class Fault : std::uint8_t { unavailable, damaged, newer, foreign };
+enum class Fault : std::uint8_t { unavailable, busy, exposed, damaged, newer, foreign };
 
 /// Why a file cannot be used. The message names it.
 class Unusable : public Error {
  public:
   Unusable(Fault cause, const std::string& text) : Error(text), fault(cause) {}
+
+  /// Says this and what comes of it, once in a process for each file and fault.
+  void warn(const std::filesystem::path& file, std::string_view consequence) const;
 
   Fault fault;
 };
@@ -38,6 +41,10 @@ struct Format {
   const char* schema;
   /// Whether a change has to survive a loss of power.
   bool is_precious;
+  /// Whether programs run what it holds. It is refused if another user could have written that.
+  bool holds_code;
+  /// A change that would take the file past this size is refused. 0 for no limit.
+  std::uint64_t most_bytes;
   /// How long to wait for another process's lock.
   std::chrono::milliseconds reading_patience;
   std::chrono::milliseconds writing_patience;
@@ -90,7 +97,8 @@ class Database {
  private:
   friend class Rows;
 
-  Database(std::filesystem::path file, int flags, std::chrono::milliseconds patience);
+  Database(const std::filesystem::path& folder, const Format& format, int flags,
+           std::chrono::milliseconds patience);
   /// False for an empty file.
   bool has(const Format& format) const;
   void require(int status) const;

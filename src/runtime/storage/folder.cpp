@@ -27,15 +27,15 @@ std::optional<std::filesystem::path> cache_folder() {
   return std::nullopt;
 }
 
-void warn_once(const std::string& text) {
+void warn_once(const std::string& subject, const std::string& text) {
   struct Given {
     std::mutex mutex;
-    std::set<std::string> texts;
+    std::set<std::string> subjects;
   };
   // Never destroyed: a static object's destructor may launch.
   static auto* const given = new Given;
   const std::scoped_lock lock(given->mutex);
-  if (given->texts.insert(text).second) std::fprintf(stderr, "warning: %s\n", text.c_str());
+  if (given->subjects.insert(subject).second) std::fprintf(stderr, "warning: %s\n", text.c_str());
 }
 
 }  // namespace tessel::storage

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <span>
@@ -31,6 +32,8 @@ constexpr Format format = {.file_name = "kernels.sqlite",
                                "CREATE TABLE kernels (key TEXT PRIMARY KEY, used INTEGER NOT NULL, "
                                "checksum INTEGER NOT NULL, code BLOB NOT NULL)",
                            .is_precious = false,
+                           .holds_code = true,
+                           .most_bytes = 0,
                            .reading_patience = 100ms,
                            .writing_patience = 2s};
 
@@ -57,12 +60,21 @@ struct Change {
   std::optional<std::string> code;
 };
 
-/// A damaged file makes way for a new one. A newer Tessel's stays.
+std::string_view consequence_of(Fault fault) {
+  switch (fault) {
+    case Fault::unavailable: return "new kernels are not kept";
+    case Fault::exposed:
+      return "no kernel is loaded from there, until it is yours alone or TESSEL_CACHE_DIR names "
+             "another folder";
+    case Fault::newer: return "kernels are compiled anew, until `tessel cache clear --kernels`";
+    default: return "kernels are compiled anew";
+  }
+}
+
+/// A damaged file makes way for a new one. Any other stays.
 void recover(const KernelStore& store, const Unusable& trouble) {
   if (trouble.fault == Fault::damaged) remove_file(store.folder, format);
-  if (trouble.fault != Fault::newer) return;
-  warn_once(fmt::format("{}; kernels are compiled anew, until `tessel cache clear --kernels`",
-                        trouble.what()));
+  if (trouble.fault != Fault::busy) trouble.warn(store.file(), consequence_of(trouble.fault));
 }
 
 void trim(const Database& database, std::uint64_t most_bytes) {
@@ -98,6 +110,9 @@ void write(std::span<const Change> changes) {
     database.commit();
   } catch (const Unusable& trouble) {
     recover(store, trouble);
+  } catch (const std::bad_alloc&) {
+    // They are compiled again.
+    return;
   }
 }
 
@@ -142,6 +157,11 @@ class Writer {
   void run() {
     // The launch that compiled the kernel keeps every core, and later kernels join the batch.
     constexpr auto delay = 200ms;
+    // A write past `ulimit -f` then only fails.
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, delay, [&] { return waiters_ > 0; });
     drain(lock);
@@ -181,7 +201,13 @@ std::optional<std::string> read(const KernelStore& store, const std::string& key
   const std::optional<Database> database = Database::for_reading(store.folder, format);
   if (!database) return std::nullopt;
   Rows rows = database->query("SELECT used, checksum, code FROM kernels WHERE key = ?", {key});
-  if (!rows.next() || rows.integer(1) != checksum_of(key, rows.bytes(2))) return std::nullopt;
+  if (!rows.next()) return std::nullopt;
+  if (rows.integer(1) != checksum_of(key, rows.bytes(2))) {
+    // The other kernels may be sound, so the file stays.
+    Unusable(Fault::damaged, fmt::format("a kernel in {} is damaged", store.file().string()))
+        .warn(store.file(), "it is compiled anew");
+    return std::nullopt;
+  }
   if (rows.integer(0) < now() - use_resolution) queue({store, key, std::nullopt});
   return std::string(rows.bytes(2));
 }

@@ -23,6 +23,8 @@ constexpr Format format = {
         "tag TEXT NOT NULL, candidate TEXT NOT NULL, outcome TEXT NOT NULL, seconds REAL, "
         "note TEXT NOT NULL, PRIMARY KEY (tuner, device, shape, tag, candidate)) WITHOUT ROWID",
     .is_precious = true,
+    .holds_code = false,
+    .most_bytes = std::uint64_t{256} << 20,
     .reading_patience = 2s,
     .writing_patience = 30s};
 

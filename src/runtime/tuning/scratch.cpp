@@ -104,8 +104,9 @@ std::vector<double> Scratch::run(std::size_t candidate, unsigned times, Start st
   }
   // Whatever happened, no report is left for the next candidate, or for the caller.
   for (StreamState* stream : streams) {
-    const std::optional<std::string> report = stream->collect();
-    if (report && !failure) failure = std::make_exception_ptr(KernelError(*report));
+    stream->collect();
+    const std::exception_ptr reported = stream->take_failure();
+    if (!failure) failure = reported;
   }
   markers.back()->wait();
   if (failure) std::rethrow_exception(failure);

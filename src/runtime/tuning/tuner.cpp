@@ -168,10 +168,11 @@ class TunerState {
       bucket_of(key).results[result.candidate] = result;
       rows.push_back({name, key.device, key.shape, key.tag, result});
     }
+    const std::optional<storage::TuningStore> store = storage::TuningStore::from_settings();
     try {
-      if (const auto store = storage::TuningStore::from_settings()) store->keep(rows);
+      if (store) store->keep(rows);
     } catch (const storage::Unusable& trouble) {
-      warn(trouble);
+      warn(*store, trouble);
     }
   }
 
@@ -186,10 +187,11 @@ class TunerState {
   using Buckets = std::map<std::string, std::map<std::string, Bucket>>;
 
   /// The file is left as it is, with whatever can still be saved from it.
-  static void warn(const storage::Unusable& trouble) {
-    storage::warn_once(fmt::format(
-        "{}; new tuning results last only as long as this process{}", trouble.what(),
-        trouble.fault == storage::Fault::damaged ? ", until `tessel cache clear --tuning`" : ""));
+  static void warn(const storage::TuningStore& store, const storage::Unusable& trouble) {
+    trouble.warn(store.file(), fmt::format("new tuning results last only as long as this process{}",
+                                           trouble.fault == storage::Fault::damaged
+                                               ? ", until `tessel cache clear --tuning`"
+                                               : ""));
   }
 
   /// For these two, the mutex is held.
@@ -202,7 +204,7 @@ class TunerState {
         buckets[row.shape][row.tag].results[row.result.candidate] = row.result;
       }
     } catch (const storage::Unusable& trouble) {
-      warn(trouble);
+      warn(*store, trouble);
     }
     return buckets;
   }
@@ -257,7 +259,8 @@ void Tuner::tune(const Device& device, const TuningProblem& problem, Launch laun
     return state_->keep(key, *results);
   }
   state_->give_up(key);
-  storage::warn_once(fmt::format("{} is not tuned: copies of its outputs have no room", title));
+  storage::warn_once(title,
+                     fmt::format("{} is not tuned: copies of its outputs have no room", title));
 }
 
 std::size_t Tuner::run(const Device& device, const TuningProblem& problem, Launch launch,

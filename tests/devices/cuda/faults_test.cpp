@@ -1,26 +1,20 @@
 // The CUDA device over a driver that runs nothing and fails where told to. A process loads its
 // driver once, so each case has one of its own.
-#include <dlfcn.h>
-
-#include <filesystem>
-
 #include <tessel/tiles.hpp>
 
+#include "support/faulty_drivers.hpp"
 #include "support/fixture.hpp"
 #include "support/new_process.hpp"
 
 namespace tessel::test {
 namespace {
 
-template <class Function>
-Function* in_driver(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(dlopen(TESSEL_FAULTY_DRIVER, RTLD_NOW), name));
-}
-
 void plant(const char* call, int status) {
-  in_driver<void(const char*, int)>("plant_fault")(call, status);
+  found_in<void(const char*, int)>(TESSEL_FAULTY_DRIVER, "plant_fault")(call, status);
 }
-int calls_of(const char* call) { return in_driver<int(const char*)>("count_calls")(call); }
+int calls_of(const char* call) {
+  return found_in<int(const char*)>(TESSEL_FAULTY_DRIVER, "count_calls")(call);
+}
 
 void over_faulty_driver(void (*work)(const Device&)) {
   if (!std::filesystem::exists(TESSEL_FAULTY_DRIVER)) GTEST_SKIP() << "it needs the build folder";

@@ -4,10 +4,10 @@
 
 #include <chrono>
 #include <cstdlib>
-#include <filesystem>
 #include <thread>
 
 #include "devices/vulkan/api.hpp"
+#include "support/faulty_drivers.hpp"
 #include "support/fixture.hpp"
 #include "support/new_process.hpp"
 
@@ -17,14 +17,7 @@ namespace {
 void increment(Slice<u32> values) { values[global_id()] += 1; }
 
 void plant(const char* call, VkResult result) {
-  void* layer = dlopen(TESSEL_FAULTY_LAYER, RTLD_NOW);
-  reinterpret_cast<void (*)(const char*, VkResult)>(dlsym(layer, "plant_fault"))(call, result);
-}
-
-void use_faulty_layer() {
-  setenv("VK_LAYER_PATH", std::filesystem::path(TESSEL_FAULTY_LAYER).parent_path().c_str(), 1);
-  setenv("VK_INSTANCE_LAYERS", "VK_LAYER_TESSEL_faulty", 1);
-  unsetenv("TESSEL_DEVICE");
+  found_in<void(const char*, VkResult)>(TESSEL_FAULTY_LAYER, "plant_fault")(call, result);
 }
 
 /// The parameter is the kind of device.
@@ -32,21 +25,12 @@ class Driver : public testing::TestWithParam<std::string> {
  protected:
   /// Runs `work` in a new process, which must end well.
   static void in_new_process(const std::function<void()>& work) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    // The child comes this way too, and must not start a driver yet.
-    if (!testing::internal::InDeathTestChild()) {
-      try {
-        Device::open(GetParam());
-      } catch (const DeviceError& error) {
-        GTEST_SKIP() << error.what();
-      }
-    }
-    test::in_new_process(work);
+    with_device_in_new_process(GetParam(), work);
   }
 
   /// `meet` must come upon a loss that the driver first reports from `call`.
   static void lose_in(const char* call, const std::function<void(const Device&)>& meet) {
-    use_faulty_layer();
+    use_layer(TESSEL_FAULTY_LAYER);
     {
       const Device device = Device::open(GetParam());
       const Buffer<u32> values = device.upload<u32>({1, 2});
@@ -86,7 +70,7 @@ TEST_P(Driver, ALossWhileCompilingIsThrown) {
 
 TEST_P(Driver, ALossThatNoOneMeetsDoesNoHarm) {
   in_new_process([] {
-    use_faulty_layer();
+    use_layer(TESSEL_FAULTY_LAYER);
     const Device device = Device::open(GetParam());
     const Buffer<u32> values = device.alloc<u32>(100);
     expect_each(values, [](u32) { return 0; });
@@ -97,7 +81,7 @@ TEST_P(Driver, ALossThatNoOneMeetsDoesNoHarm) {
 
 TEST_P(Driver, AnIdleDeviceThatIsLostCanBeClosed) {
   in_new_process([] {
-    use_faulty_layer();
+    use_layer(TESSEL_FAULTY_LAYER);
     const Device device = Device::open(GetParam());
     launch_and_read(device);
     device.sync();
@@ -117,7 +101,7 @@ TEST_P(Driver, EachOfSeveralThreadsMeetsALoss) {
 
 TEST_P(Driver, AShaderThatIsRefusedIsNamed) {
   in_new_process([] {
-    use_faulty_layer();
+    use_layer(TESSEL_FAULTY_LAYER);
     const Device device = Device::open(GetParam());
     const Buffer<u32> values = device.upload<u32>({1, 2});
     plant("vkCreateComputePipelines", VK_ERROR_INVALID_SHADER_NV);
@@ -128,7 +112,7 @@ TEST_P(Driver, AShaderThatIsRefusedIsNamed) {
 
 TEST_P(Driver, MemoryThatIsRefusedOnceIsAskedForAgain) {
   in_new_process([] {
-    use_faulty_layer();
+    use_layer(TESSEL_FAULTY_LAYER);
     const Device device = Device::open(GetParam());
     const Buffer<u32> values = device.upload<u32>({1, 2});
     plant("vkAllocateMemory", VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -164,7 +148,7 @@ using DefaultDevice = Driver;
 TEST_P(DefaultDevice, IsTheNextIfADriverFails) {
   if (TESSEL_WITH_CPU == 0) GTEST_SKIP() << "it needs the CPU device";
   in_new_process([] {
-    use_faulty_layer();
+    use_layer(TESSEL_FAULTY_LAYER);
     setenv("CUDA_VISIBLE_DEVICES", "", 1);
     for (const char* call :
          {"vkCreateInstance", "vkCreateDevice", "vkCreateComputePipelines", "vkQueueSubmit"}) {

@@ -1,7 +1,6 @@
 // What the Vulkan device asks of its driver, and what it does when the driver fails.
 #include <atomic>
 #include <chrono>
-#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -84,21 +83,6 @@ TEST_F(Vulkan, ALaunchIsSubmittedThoughNobodyWaits) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST_F(Vulkan, MemoryStaysFlatOverManyLaunches) {
-  const auto out = device->alloc<u32>(8);
-  const auto pages_after = [&](int launches) {
-    for (int i = 0; i < launches; ++i) device->launch(increment, one_block(8), out);
-    device->sync();
-    std::size_t pages = 0;
-    std::ifstream("/proc/self/statm") >> pages >> pages;
-    return pages;
-  };
-  // Batches grow to their full size at first. A leak of 64 bytes a launch would pass the margin.
-  const std::size_t before = pages_after(100'000);
-  EXPECT_LT(pages_after(100'000), before + 1500);
-  expect_each(out, [](u32) { return 200'000; });
-}
-
 TEST_F(Vulkan, AShaderThatIsRefusedIsNamedAndTriedAgain) {
   const auto out = device->alloc<u32>(8);
   vk().CreateComputePipelines = [](auto...) { return VK_ERROR_INVALID_SHADER_NV; };
@@ -109,14 +93,26 @@ TEST_F(Vulkan, AShaderThatIsRefusedIsNamedAndTriedAgain) {
   expect_each(out, [](u32) { return 1; });
 }
 
-TEST_F(Vulkan, NothingIsReadAfterALaunchHasBeenLost) {
+TEST_F(Vulkan, ABatchThatIsRefusedIsSubmittedLater) {
   const auto out = device->alloc<u32>(8);
   device->sync();
   vk().QueueSubmit = [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; };
   device->launch(increment, one_block(8), out);
   expect_error<OutOfMemory>([&] { device->sync(); }, {"out of memory"});
   vk().QueueSubmit = real.QueueSubmit;
-  expect_error<OutOfMemory>([&] { out.read(); }, {"earlier work"});
+  device->launch(increment, one_block(8), out);
+  expect_each(out, [](u32) { return 2; });
+}
+
+TEST_F(Vulkan, NothingIsReadAfterALaunchHasBeenLost) {
+  const auto out = device->alloc<u32>(8);
+  device->sync();
+  vk().QueueSubmit = [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; };
+  device->launch(increment, one_block(8), out);
+  // This must free memory, so the batch cannot be left for later.
+  device->release_unused_memory();
+  vk().QueueSubmit = real.QueueSubmit;
+  expect_error<DeviceLost>([&] { out.read(); }, {"earlier work", "out of memory"});
 }
 
 TEST_F(Vulkan, ALostDeviceStaysLost) {

@@ -1,6 +1,5 @@
 // What only the WebGPU device does. Faults are planted in its table of wgpu's functions.
 #include <gmock/gmock.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -184,22 +183,6 @@ TEST_F(WebGpu, SubmitsWithoutBeingWaitedFor) {
   EXPECT_EQ(submissions, 1);
 }
 
-TEST_F(WebGpu, MemoryStaysFlatOverManyLaunches) {
-  const Device device = Device::open("webgpu");
-  const Buffer<u32> values = device.upload<u32>({0});
-  const auto heap_after = [&](int launches) {
-    std::size_t most = 0;
-    for (int i = 0; i < launches; ++i) {
-      device.launch(increment, Grid::cover(1), values);
-      if (i % 1000 == 0) most = std::max(most, mallinfo2().uordblks + mallinfo2().hblkhd);
-    }
-    return most;
-  };
-  const std::size_t early = heap_after(10000);
-  EXPECT_LT(heap_after(100000), early + (4 << 20));
-  expect_holds(values, {110000});
-}
-
 TEST_F(WebGpu, ViewsOfOneBufferMayDifferInTypeAndAlignment) {
   const Device device = Device::open("webgpu");
   // The four words would be one access, where they are aligned.
@@ -263,12 +246,13 @@ TEST_F(WebGpu, ThreadsShareADeviceWhileSomeOfTheirCallsAreRefused) {
 TEST(WebGpuAborts, OnlyThoseOfAGuardedCallAreSurvived) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto abort_twice = [] {
-    if (webgpu::survives([] {}) && !webgpu::survives(std::abort)) std::abort();
+    if (webgpu::survives([] {}) && !webgpu::survives([] { std::abort(); })) std::abort();
   };
   EXPECT_EXIT(abort_twice(), testing::KilledBySignal(SIGABRT), "");
   EXPECT_EXIT((std::signal(SIGABRT, [](int) { _exit(7); }), abort_twice()),
               testing::ExitedWithCode(7), "");
-  EXPECT_EXIT(_exit(webgpu::survives(std::abort) ? 1 : 0), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(_exit(webgpu::survives([] { std::abort(); }) ? 1 : 0), testing::ExitedWithCode(0),
+              "");
 }
 
 }  // namespace

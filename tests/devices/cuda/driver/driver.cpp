@@ -1,12 +1,25 @@
-// A CUDA driver with one GPU of sm_90 that runs nothing. It counts calls, and fails where told to.
+// A CUDA driver with one GPU of sm_90 that moves bytes and runs no kernel. It counts calls and what
+// they make, and fails where told to.
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
 #include <utility>
 
+#include "support/faults.hpp"
+
+#define EXPORT extern "C" [[gnu::visibility("default")]]
+
+extern "C" {
+[[gnu::visibility("default")]] tessel::test::Faults faults;
+}
+
 namespace {
+
+constexpr int out_of_memory = 2;
 
 std::mutex mutex;
 std::map<std::string, int> planted;
@@ -18,43 +31,88 @@ int outcome(const char* call) {
   return std::exchange(planted[call], 0);
 }
 
+/// For a call that may need memory.
+int needy(const char* call) { return faults.strike(call) ? out_of_memory : outcome(call); }
+
+/// A handle is memory of the host's, as a buffer is.
+int make(const char* call, void** result, std::size_t bytes = 1) {
+  if (const int status = needy(call)) return status;
+  ++faults.live;
+  return posix_memalign(result, 256, bytes);
+}
+
 }  // namespace
 
-#define EXPORT extern "C" [[gnu::visibility("default")]]
-/// The call leaves its arguments alone.
 #define IDLE(name) \
   EXPORT int name() { return outcome(#name); }
+#define WORKS(name) \
+  EXPORT int name() { return needy(#name); }
 /// The call sets what its first argument points to.
 #define GIVES(name, value)                                      \
   EXPORT int name(std::add_pointer_t<decltype(value)> result) { \
     *result = value;                                            \
     return outcome(#name);                                      \
   }
+#define MAKES(name) \
+  EXPORT int name(void** result) { return make(#name, result); }
+#define ALLOCATES(name) \
+  EXPORT int name(void** result, std::size_t bytes) { return make(#name, result, bytes); }
+#define FREES(name)               \
+  EXPORT int name(void* handle) { \
+    --faults.live;                \
+    std::free(handle);            \
+    return outcome(#name);        \
+  }
+#define FILLS(name, T)                                     \
+  EXPORT int name(T* target, T value, std::size_t count) { \
+    const int status = needy(#name);                       \
+    if (status == 0) std::fill_n(target, count, value);    \
+    return status;                                         \
+  }
+#define COPIES(name)                                                     \
+  EXPORT int name(void* target, const void* source, std::size_t bytes) { \
+    const int status = needy(#name);                                     \
+    if (status == 0) std::memcpy(target, source, bytes);                 \
+    return status;                                                       \
+  }
 
 // clang-format off
 IDLE(cuInit) IDLE(cuGetErrorName) IDLE(cuGetErrorString) IDLE(cuDeviceGet) IDLE(cuDeviceGetName)
-IDLE(cuDevicePrimaryCtxRetain) IDLE(cuDevicePrimaryCtxRelease) IDLE(cuCtxPushCurrent_v2)
-IDLE(cuCtxPopCurrent_v2) IDLE(cuMemAllocManaged) IDLE(cuMemFree_v2) IDLE(cuMemsetD8Async)
-IDLE(cuMemsetD16Async) IDLE(cuMemsetD32Async) IDLE(cuMemcpyDtoDAsync_v2) IDLE(cuMemcpyHtoDAsync_v2)
-IDLE(cuModuleLoadDataEx) IDLE(cuModuleUnload) IDLE(cuModuleGetFunction) IDLE(cuFuncSetAttribute)
-IDLE(cuLaunchKernel) IDLE(cuStreamCreate) IDLE(cuStreamDestroy_v2) IDLE(cuStreamSynchronize)
-IDLE(cuStreamWaitEvent) IDLE(cuEventCreate) IDLE(cuEventDestroy_v2) IDLE(cuEventRecord)
-IDLE(cuEventQuery) IDLE(cuEventSynchronize) IDLE(cuEventElapsedTime) IDLE(cuStreamBeginCapture_v2)
-IDLE(cuStreamEndCapture) IDLE(cuGraphDestroy) IDLE(cuGraphInstantiateWithFlags)
-IDLE(cuGraphExecDestroy) IDLE(cuGraphLaunch)
+IDLE(cuCtxPushCurrent_v2) IDLE(cuCtxPopCurrent_v2)
+WORKS(cuModuleGetFunction) WORKS(cuFuncSetAttribute) WORKS(cuLaunchKernel) WORKS(cuGraphLaunch)
+WORKS(cuStreamSynchronize) WORKS(cuStreamWaitEvent) WORKS(cuStreamBeginCapture_v2)
+WORKS(cuEventRecord) WORKS(cuEventQuery) WORKS(cuEventSynchronize) WORKS(cuEventElapsedTime)
 GIVES(cuDriverGetVersion, 11080) GIVES(cuDeviceGetCount, 1)
-GIVES(cuDeviceTotalMem_v2, std::size_t{1} << 30) GIVES(cuMemAlloc_v2, std::uint64_t{1} << 40)
+GIVES(cuDeviceTotalMem_v2, std::size_t{1} << 30)
+MAKES(cuModuleLoadDataEx) MAKES(cuStreamCreate) MAKES(cuEventCreate)
+MAKES(cuGraphInstantiateWithFlags) ALLOCATES(cuMemAlloc_v2) ALLOCATES(cuMemAllocManaged)
+FREES(cuModuleUnload) FREES(cuStreamDestroy_v2) FREES(cuEventDestroy_v2) FREES(cuGraphDestroy)
+FREES(cuGraphExecDestroy) FREES(cuMemFree_v2)
+FILLS(cuMemsetD8Async, std::uint8_t) FILLS(cuMemsetD16Async, std::uint16_t)
+FILLS(cuMemsetD32Async, std::uint32_t)
+COPIES(cuMemcpyDtoDAsync_v2) COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2)
 
 EXPORT int cuDeviceGetAttribute(int* value, int attribute) {
   // clang-format on
-  // The processors, the major capability, and the shared memory of a block.
-  *value = std::map<int, int>{{16, 1}, {75, 9}, {97, 227 << 10}}[attribute];
+  // The processors, the major capability, managed memory, and the shared memory of a block.
+  *value = std::map<int, int>{{16, 1}, {75, 9}, {89, 1}, {97, 227 << 10}}[attribute];
   return 0;
 }
 
-EXPORT int cuMemcpyDtoHAsync_v2(void* target, std::uint64_t /*source*/, std::size_t bytes) {
-  std::memset(target, 0, bytes);
+EXPORT int cuDevicePrimaryCtxRetain(void** context) {
+  if (const int status = needy("cuDevicePrimaryCtxRetain")) return status;
+  ++faults.live;
+  *context = &faults;
   return 0;
+}
+
+EXPORT int cuDevicePrimaryCtxRelease() {
+  --faults.live;
+  return 0;
+}
+
+EXPORT int cuStreamEndCapture(void* /*stream*/, void** graph) {
+  return make("cuStreamEndCapture", graph);
 }
 
 /// The next call of that name gives the status.

@@ -1,6 +1,7 @@
 # A Vulkan layer in which the unit tests plant faults, and its manifest for the loader.
 add_library(tessel-faulty-layer MODULE layer.cpp)
 target_include_directories(tessel-faulty-layer SYSTEM PRIVATE ${TESSEL_VULKAN_INCLUDE_DIR})
+target_include_directories(tessel-faulty-layer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_features(tessel-faulty-layer PRIVATE cxx_std_20)
 file(GENERATE OUTPUT $<TARGET_FILE_DIR:tessel-faulty-layer>/faulty.json CONTENT [[{
   "file_format_version": "1.1.0",

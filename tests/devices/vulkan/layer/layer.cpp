@@ -7,6 +7,12 @@
 #include <map>
 #include <string_view>
 
+#include "support/faults.hpp"
+
+extern "C" {
+[[gnu::visibility("default")]] tessel::test::Faults faults;
+}
+
 namespace {
 
 PFN_vkGetInstanceProcAddr find_in_instance = nullptr;
@@ -24,15 +30,16 @@ std::atomic<bool> is_lost = false;
 #define NEXT(name) reinterpret_cast<PFN_##name>(find_in_device(device, #name))
 
 /// What has been planted in this call, which happens once.
-VkResult planted(std::string_view call) {
-  if (call != failing_call.load()) return VK_SUCCESS;
+VkResult planted(const char* call) {
+  if (faults.strike(call)) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (std::string_view(call) != failing_call.load()) return VK_SUCCESS;
   failing_call = "";
   if (failure == VK_ERROR_DEVICE_LOST) is_lost = true;
   return failure;
 }
 
 /// The same for a call that reports a loss from then on.
-VkResult planted_or_lost(std::string_view call) {
+VkResult planted_or_lost(const char* call) {
   const VkResult result = planted(call);
   return is_lost ? VK_ERROR_DEVICE_LOST : result;
 }
@@ -97,6 +104,21 @@ PFN_vkVoidFunction erased(Function function) {
      return result != VK_SUCCESS ? result : NEXT(name)(arguments...); \
    })}
 
+#define COUNTED(make, destroy)                                                  \
+  {#make, erased<PFN_##make>([](auto... arguments) {                            \
+     VkResult result = planted(#make);                                          \
+     if (result == VK_SUCCESS) result = NEXT(make)(arguments...);               \
+     faults.live += result == VK_SUCCESS ? 1 : 0;                               \
+     return result;                                                             \
+   })},                                                                         \
+  {                                                                             \
+    #destroy, erased<PFN_##destroy>([](VkDevice on, auto handle, auto memory) { \
+      faults.live -= handle != nullptr ? 1 : 0;                                 \
+      NEXT(destroy)(on, handle, memory);                                        \
+    })                                                                          \
+  }
+#define OBJECT(name) COUNTED(vkCreate##name, vkDestroy##name)
+
 PFN_vkVoidFunction find_for_device(VkDevice on, const char* name);
 
 PFN_vkVoidFunction find_own(std::string_view name) {
@@ -109,8 +131,22 @@ PFN_vkVoidFunction find_own(std::string_view name) {
       MAY_FAIL(vkWaitSemaphores, planted_or_lost),
       MAY_FAIL(vkGetSemaphoreCounterValue, planted_or_lost),
       MAY_FAIL(vkDeviceWaitIdle, planted_or_lost),
-      MAY_FAIL(vkAllocateMemory, planted),
-      MAY_FAIL(vkCreateComputePipelines, planted)};
+      MAY_FAIL(vkAllocateCommandBuffers, planted),
+      MAY_FAIL(vkBeginCommandBuffer, planted),
+      MAY_FAIL(vkEndCommandBuffer, planted),
+      MAY_FAIL(vkAllocateDescriptorSets, planted),
+      MAY_FAIL(vkBindBufferMemory, planted),
+      MAY_FAIL(vkMapMemory, planted),
+      MAY_FAIL(vkGetQueryPoolResults, planted),
+      COUNTED(vkAllocateMemory, vkFreeMemory),
+      COUNTED(vkCreateComputePipelines, vkDestroyPipeline),
+      OBJECT(Buffer),
+      OBJECT(CommandPool),
+      OBJECT(DescriptorPool),
+      OBJECT(PipelineLayout),
+      OBJECT(QueryPool),
+      OBJECT(Semaphore),
+      OBJECT(ShaderModule)};
   const auto found = functions.find(name);
   return found != functions.end() ? found->second : nullptr;
 }

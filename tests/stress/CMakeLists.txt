@@ -1,0 +1,21 @@
+# Faults, limits and long runs. It is a program of its own, since it replaces `operator new`.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET tessel-faulty-driver)
+  list(FILTER sources EXCLUDE REGEX "/cuda_")
+endif()
+if(NOT TARGET tessel-faulty-layer)
+  list(FILTER sources EXCLUDE REGEX "/graphics_")
+endif()
+tessel_add_test_program(stress ${sources})
+target_link_options(tessel-stress PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+foreach(part driver layer)
+  if(TARGET tessel-faulty-${part})
+    string(TOUPPER TESSEL_FAULTY_${part} name)
+    add_dependencies(tessel-stress tessel-faulty-${part})
+    target_compile_definitions(tessel-stress PRIVATE ${name}="$<TARGET_FILE:tessel-faulty-${part}>")
+  endif()
+endforeach()
+
+add_test(NAME stress-thorough COMMAND tessel-stress)
+set_tests_properties(stress-thorough PROPERTIES ENVIRONMENT TESSEL_TEST_THOROUGH=1 LABELS slow)
