@@ -189,8 +189,8 @@ std::uint32_t Tracer::open(Scope::Role role, SourceLocation where, ir::Region* r
         "must end on a trace-time value, or become a loop",
         grouped(max_nesting));
   }
-  // An Unroll whose body records nothing must end too.
-  spend(sizeof(Scope));
+  // This keeps nothing, but an Unroll whose body records nothing must end too.
+  spend(sizeof(Node*));
   ir::Region* target = region != nullptr ? region : &this->region();
   scopes_.push_back({.role = role,
                      .where = where,

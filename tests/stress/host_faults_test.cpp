@@ -52,8 +52,7 @@ namespace tessel::test {
 namespace {
 
 TEST_P(Stress, EachAllocationOfTheHostMayFail) {
-  const char* stride = std::getenv("STRIDE");
-  fail_each_call({faults, open, stride ? std::atol(stride) : is_thorough() ? 1 : 211});
+  fail_each_call({faults, open, is_thorough() ? 1 : 211});
 }
 
 }  // namespace

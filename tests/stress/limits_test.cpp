@@ -70,9 +70,6 @@ TEST_P(Limits, IsRefusedWithinOneGibibyte) {
                              {"limits_test.cpp:", GetParam().cause});
     device.launch([](Slice<u32> s) { s[0] += 1; }, {}, values);
     expect_holds(values, {2});
-    rusage use{};
-    getrusage(RUSAGE_SELF, &use);
-    printf("%ld MB\n", use.ru_maxrss >> 10);
   });
 }
 

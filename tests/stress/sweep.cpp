@@ -178,7 +178,6 @@ void fail_each_call(const Sweep& sweep) {
   std::array<long, 3> tally = {};
   for (long call = 1; !testing::Test::HasFailure(); call += sweep.stride) {
     Results results{};
-    if (getenv("SHOW")) fprintf(stderr, "at %ld\n", call);
     Outcome outcome = Outcome::thrown;
     const auto leaked = [&] {
       const long before = faults.live;

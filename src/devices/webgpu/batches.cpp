@@ -80,8 +80,11 @@ void Batches::write(Address target, std::span<const std::byte> bytes) {
   // The queue writes ahead of the next batch, and keeps a copy until that is done.
   submit();
   start_command();
-  wgpu().QueueWriteBuffer(context_.queue(), buffers_.at(target), offset_of(target), bytes.data(),
-                          bytes.size());
+  context_.guard("a write", [&] {
+    wgpu().QueueWriteBuffer(context_.queue(), buffers_.at(target), offset_of(target), bytes.data(),
+                            bytes.size());
+  });
+  context_.check();
 }
 
 std::uint64_t Batches::submit() {
@@ -90,14 +93,21 @@ std::uint64_t Batches::submit() {
   const std::uint64_t serial = submitted_ + 1;
   if (serial > max_in_flight) wait(serial - max_in_flight);
   end_pass();
-  const Owned<WGPUCommandBuffer> commands(wgpu().CommandEncoderFinish(encoder_.get(), nullptr));
-  encoder_.reset();
+  const Owned<WGPUCommandEncoder> encoder = std::move(encoder_);
   command_count_ = 0;
-  if (!staged_.empty()) {
-    wgpu().QueueWriteBuffer(context_.queue(), staging_.get(), 0, staged_.data(), staged_.size());
-    staged_.clear();
-  }
-  indices_.at(serial % max_in_flight) = context_.submit(commands.get());
+  context_.guard("a submission", [&] {
+    WGPUCommandBuffer commands = wgpu().CommandEncoderFinish(encoder.get(), nullptr);
+    if (!staged_.empty()) {
+      wgpu().QueueWriteBuffer(context_.queue(), staging_.get(), 0, staged_.data(), staged_.size());
+    }
+    // wgpu aborts if it is given commands that it has refused.
+    if (!context_.has_failed()) {
+      indices_[serial % max_in_flight] = wgpu().QueueSubmitForIndex(context_.queue(), 1, &commands);
+    }
+    wgpu().CommandBufferRelease(commands);
+  });
+  staged_.clear();
+  context_.check();
   const auto on_done = [](WGPUQueueWorkDoneStatus, void* batches, void* number) {
     static_cast<Batches*>(batches)->note_done(reinterpret_cast<std::uintptr_t>(number));
   };

@@ -3,7 +3,6 @@
 #include <sstream>
 #include <tuple>
 
-#include "devices/webgpu/aborts.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::webgpu {
@@ -67,21 +66,13 @@ Context::~Context() {
   if (device_) survives([this] { device_.reset(); });
 }
 
-WGPUSubmissionIndex Context::submit(WGPUCommandBuffer commands) {
-  // wgpu aborts if it is given commands that it has refused.
-  check();
-  WGPUSubmissionIndex index = 0;
-  if (!survives([&] { index = wgpu().QueueSubmitForIndex(queue(), 1, &commands); })) {
-    record_loss("a submission failed, and wgpu has printed why");
-  }
-  check();
-  return index;
+void Context::guard(const char* what, detail::Callback<> call) {
+  if (!is_lost_ && !survives(call))
+    record_loss(fmt::format("{} failed, and wgpu has printed why", what));
 }
 
 void Context::poll(bool waits, const WGPUSubmissionIndex* through) {
-  if (!is_lost_ && !survives([&] { wgpu().DevicePoll(device(), waits ? 1 : 0, through); })) {
-    record_loss("a wait failed, and wgpu has printed why");
-  }
+  guard("a wait", [&] { wgpu().DevicePoll(device(), waits ? 1 : 0, through); });
 }
 
 void Context::keep(const std::exception_ptr& failure) {

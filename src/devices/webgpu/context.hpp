@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "devices/webgpu/aborts.hpp"
 #include "devices/webgpu/api.hpp"
 
 namespace tessel::webgpu {
@@ -31,8 +32,8 @@ class Context {
   /// Keeps a failure that WebGPU has reported in some other way.
   void record_failure(std::string_view cause);
 
-  /// Gives wgpu's number for the submission. Throws if the device has failed.
-  WGPUSubmissionIndex submit(WGPUCommandBuffer commands);
+  /// Does a call in which wgpu may abort, unless the device is lost. After an abort it is.
+  void guard(const char* what, detail::Callback<> call);
   /// Runs the callbacks that are due, unless the device is lost. If it `waits`, that is for all
   /// submissions, or for those `through` one.
   void poll(bool waits, const WGPUSubmissionIndex* through = nullptr);
