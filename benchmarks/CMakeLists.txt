@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp compiler/*.cpp simd/*.cpp ptx/*.cpp kernels/*.cpp
-  llm/suite.cpp)
+  llm/suite.cpp scaling/*.cpp)
 add_executable(tessel-bench ${bench_sources} compiler/peers/missing.cpp)
 target_include_directories(tessel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tessel-bench PRIVATE tessel-program tessel-random-model nlohmann_json::nlohmann_json

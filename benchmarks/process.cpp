@@ -7,8 +7,11 @@
 
 #include <array>
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
+
 #include <system_error>
+#include "timing.hpp"
 
 namespace bench {
 
@@ -42,6 +45,15 @@ std::string output_of(std::vector<std::string> command) {
   }
   return output;
 }
+
+bool Samples::take() {
+  std::istringstream output(output_of(command_));
+  std::size_t column = 0;
+  for (double value = 0; output >> value;) columns_.at(column++).push_back(value);
+  return column > 0;
+}
+
+double Samples::median_of(std::size_t column) const { return median(columns_.at(column)); }
 
 namespace {
 

@@ -35,6 +35,7 @@ Suite simd_suite();
 Suite ptx_suite();
 Suite kernels_suite();
 Suite llm_suite();
+Suite scaling_suite();
 
 /// Parsing and checking a module of 10 MB, against ptxas.
 Row measure_ptx_parsing(const tessel::Device& device);

@@ -3,13 +3,13 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 
 #include "compiler/kernels.hpp"
 #include "compiler/peers/peers.hpp"
 #include "compiler/suite.hpp"
 #include "compiler/tiles.hpp"
 #include "process.hpp"
+#include "scaling/shapes.hpp"
 
 namespace bench {
 namespace {
@@ -20,26 +20,6 @@ constexpr int process_rounds = 11;
 constexpr unsigned first_launch_values = 1U << 16;
 
 void store_ids(Slice<std::uint32_t> out) { out[global_id()] = global_id(); }
-
-// Each round has 25 loads, stores, operators, branches and loops, and needs the one before it.
-void long_kernel(Slice<const float> in, Slice<float> out, U32 count, unsigned operations) {
-  constexpr unsigned operations_per_round = 25;
-  U32 i = global_id();
-  U32 hash = i;
-  F32 x = 0;
-  F32 y = 1;
-  for (unsigned round = 0; round < operations / operations_per_round; ++round) {
-    hash = (hash ^ (hash >> 7)) * 0x9e3779b1U + round;
-    x = x * 0.5f + in[i + round];
-    If (x > y) {
-      y = min(y + x, in[hash & 1023]);
-    } else {
-      x = abs(x - y);
-    }
-    For (k, 0, count) y = y * x + cast<float>(k);
-    out[i + round] = x * y - 1;
-  }
-}
 
 void probe_first_launch(const std::string& device_name) {
   setenv("CUDA_CACHE_DISABLE", "1", 1);
@@ -67,38 +47,6 @@ void probe_pocl_first_launch() {
                      [] { fmt::print("{}\n", pocl_first_launch(first_launch_values)); });
 }
 
-void probe_trace(unsigned operations) {
-  const auto trace = [](unsigned count) {
-    const Placeholder any;
-    emit(Target::ir(), long_kernel, Grid{.threads = {256}}, any, any, any, count);
-  };
-  trace(100);  // brings in the compiler's code, which would count as memory
-  const double before = peak_resident_bytes();
-  const double seconds = seconds_of([&] { trace(operations); });
-  fmt::print("{} {}\n", seconds, peak_resident_bytes() - before);
-}
-
-// The numbers that a probe has printed, over several runs.
-class Samples {
- public:
-  Samples(const std::string& probe, const std::string& argument)
-      : command_{"/proc/self/exe", "--probe", probe, argument} {}
-
-  // Runs the probe once more. Returns false if it had nothing to measure.
-  bool take() {
-    std::istringstream output(output_of(command_));
-    std::size_t column = 0;
-    for (double value = 0; output >> value;) columns_.at(column++).push_back(value);
-    return column > 0;
-  }
-
-  double median_of(std::size_t column) const { return median(columns_.at(column)); }
-
- private:
-  std::vector<std::string> command_;
-  std::array<std::vector<double>, 2> columns_;
-};
-
 // While it lives, probes have a cache folder of their own.
 class ProbeCache {
  public:
@@ -124,7 +72,7 @@ class ProbeCache {
 void run_probe(const std::string& probe, const std::string& argument) {
   if (probe == "first-launch") return probe_first_launch(argument);
   if (probe == "pocl-first-launch") return probe_pocl_first_launch();
-  if (probe == "trace") return probe_trace(static_cast<unsigned>(std::stoul(argument)));
+  if (probe == "scaling") return probe_scaling(argument);
   throw std::runtime_error("there is no probe named " + probe);
 }
 
@@ -202,22 +150,6 @@ Row measure_first_launch(const Device& device) {
   row.details.push_back({"device_open_seconds", own.median_of(1)});
   row.details.push_back({"seconds_with_stored_kernel", warm.median_of(0)});
   return row;
-}
-
-Row measure_trace_scaling(const Device& /*device*/) {
-  Samples small("trace", "10000");
-  Samples large("trace", "100000");
-  for (int round = 0; round < process_rounds; ++round) {
-    small.take();
-    large.take();
-  }
-  return {.name = "trace-scaling",
-          .seconds = large.median_of(0),
-          .peers = {{"a tenth of the operations", small.median_of(0)}},
-          .details = {{"time_ratio", large.median_of(0) / small.median_of(0)},
-                      {"memory_ratio", large.median_of(1) / small.median_of(1)},
-                      {"peak_bytes", large.median_of(1)},
-                      {"peer_peak_bytes", small.median_of(1)}}};
 }
 
 Row measure_compile_time(const Device& /*device*/) {

@@ -86,9 +86,7 @@ class Printer {
   std::string take() { return std::move(text_); }
 
  private:
-  void line(std::size_t depth, std::string_view text) {
-    text_.append(2 * depth, ' ').append(text).push_back('\n');
-  }
+  void line(std::size_t depth, std::string_view text) { append_line(text_, depth, text); }
 
   void print_memory(std::size_t index, const Memory& memory) {
     const std::string extent = memory.space == Space::global
@@ -171,6 +169,11 @@ class Printer {
 std::string to_string(Type type) {
   const char* scalar = scalar_names[static_cast<int>(type.scalar)];
   return type.lanes == 1 ? scalar : fmt::format("{}x{}", scalar, type.lanes);
+}
+
+void append_line(std::string& code, std::size_t depth, std::string_view line) {
+  constexpr std::size_t deepest = 24;
+  code.append(2 * std::min(depth, deepest), ' ').append(line).push_back('\n');
 }
 
 std::string to_string(const Function& function) { return Printer(function).take(); }

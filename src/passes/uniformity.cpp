@@ -1,21 +1,17 @@
 #include "passes/uniformity.hpp"
 
-#include <algorithm>
-
 namespace tessel::passes {
 
 using namespace ir;
 
 Uniformity::Uniformity(const Function& function, Among among)
-    : function_(function), among_(among), divergent_(function.node_count()) {
+    : function_(function), among_(among), divergence_(function, 1) {
   for (const Node* leaf : function.leaves()) {
-    if (is_agreed(*leaf)) continue;
-    mark_if(leaf->op == Op::thread_id || leaf->op == Op::lane_id || leaf->op == Op::warp_id, *leaf);
+    const bool is_position =
+        leaf->op == Op::thread_id || leaf->op == Op::lane_id || leaf->op == Op::warp_id;
+    if (is_position && !is_agreed(*leaf)) divergence_.raise(*leaf, 1);
   }
-  do {
-    changed_ = false;
-    walk(function.body(), [this](const Node& node) { visit(node); });
-  } while (changed_);
+  walk(function.body(), [this](const Node& node) { visit(node); });
 }
 
 /// Whether a node is uniform whatever its operands are.
@@ -32,14 +28,8 @@ bool Uniformity::is_agreed(const Node& node) const {
   }
 }
 
-bool Uniformity::any_divergent(Operands nodes) const {
-  return std::ranges::any_of(nodes, [this](const Node* node) { return divergent_[node->id]; });
-}
-
-void Uniformity::mark_if(bool divergent, const Node& node) {
-  if (!divergent || divergent_[node.id]) return;
-  divergent_[node.id] = true;
-  changed_ = true;
+void Uniformity::diverges_with(Operands causes, const Node& node) {
+  for (const Node* cause : causes) divergence_.link(*cause, node);
 }
 
 void Uniformity::visit_loop(const Node& loop) {
@@ -47,15 +37,16 @@ void Uniformity::visit_loop(const Node& loop) {
   const Values breaks = breaks_of(loop);
   if (loop.is_counted_loop()) {
     const LoopBounds bounds = loop.bounds();
-    mark_if(any_divergent({bounds.begin, bounds.stride, bounds.descending}), *structure.index);
-    mark_if(any_divergent(loop.operands.last(4)), loop);
+    diverges_with({bounds.begin, bounds.stride, bounds.descending}, *structure.index);
+    diverges_with(loop.operands.last(4), loop);
   }
-  for (const Node* exit : breaks) mark_if(any_divergent({exit->operand(0)}), loop);
+  for (const Node* exit : breaks) diverges_with({exit->operand(0)}, loop);
   for (std::size_t i = 0; i < structure.carried.size(); ++i) {
     const Node& result = *structure.results[i];
-    mark_if(any_divergent({loop.operand(i), loop.body().yields[i]}), *structure.carried[i]);
-    mark_if(!is_uniform(loop) || !is_uniform(*structure.carried[i]), result);
-    for (const Node* exit : breaks) mark_if(any_divergent({exit->operand(i + 1)}), result);
+    diverges_with({loop.operand(i), loop.body().yields[i]}, *structure.carried[i]);
+    divergence_.link(loop, result);
+    diverges_with({structure.carried[i]}, result);
+    for (const Node* exit : breaks) diverges_with({exit->operand(i + 1)}, result);
   }
 }
 
@@ -67,16 +58,18 @@ void Uniformity::visit(const Node& node) {
   const bool own =
       effect == Effect::reads && function_.memory_of(*node.operand(0)).space == Space::local;
   if (node.op == Op::shuffle && among_ == Among::warp)
-    return mark_if(any_divergent({node.operand(1)}), node);
-  mark_if(own || node.op == Op::native || effect == Effect::synchronizes ||
-              effect == Effect::convergent || any_divergent(node.operands),
-          node);
+    return diverges_with({node.operand(1)}, node);
+  if (own || node.op == Op::native || effect == Effect::synchronizes ||
+      effect == Effect::convergent) {
+    return divergence_.raise(node, 1);
+  }
+  diverges_with(node.operands, node);
   if (node.op != Op::branch) return;
   for (const Node* result : node.structure->results) {
     const auto from = [&](std::size_t arm) {
       return node.regions()[arm].yields[result->attribute];
     };
-    mark_if(any_divergent({node.operand(0), from(0), from(1)}), *result);
+    diverges_with({node.operand(0), from(0), from(1)}, *result);
   }
 }
 

@@ -1,7 +1,7 @@
 // Which values are the same in all the threads of a block, or of a warp, that compute them.
 #pragma once
 
-#include "ir/function.hpp"
+#include "passes/flow.hpp"
 
 namespace tessel::passes {
 
@@ -12,7 +12,7 @@ class Uniformity {
   explicit Uniformity(const ir::Function& function, Among among = Among::block);
 
   /// For a branch or a loop: whether the threads that reach it all take the same way through it.
-  bool is_uniform(const ir::Node& node) const { return !divergent_[node.id]; }
+  bool is_uniform(const ir::Node& node) const { return divergence_[node] == 0; }
   /// A barrier that some of a block's live threads may miss, or null.
   const ir::Node* find_divergent_barrier(const ir::Region& region) const;
 
@@ -20,13 +20,11 @@ class Uniformity {
   bool is_agreed(const ir::Node& node) const;
   void visit(const ir::Node& node);
   void visit_loop(const ir::Node& loop);
-  bool any_divergent(ir::Operands nodes) const;
-  void mark_if(bool divergent, const ir::Node& node);
+  void diverges_with(ir::Operands causes, const ir::Node& node);
 
   const ir::Function& function_;
   Among among_;
-  std::vector<bool> divergent_;
-  bool changed_ = false;
+  Flow divergence_;
 };
 
 }  // namespace tessel::passes

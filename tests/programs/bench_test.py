@@ -31,6 +31,10 @@ class Bench(ProgramCase):
         rows = json.loads(self.program("tessel-bench", "--suite", "llm", "--device", "cpu", "--json").stdout)
         self.assertEqual([row["case"] for row in rows], ["memory", "decode", "prompt"])
 
+    def test_the_scaling_suite(self):
+        rows = json.loads(self.program("tessel-bench", "--suite", "scaling", "--case", "jumps", "--json").stdout)
+        self.assertGreater(rows[0]["ptx_time_ratio"], 1)
+
     def test_chosen_cases(self):
         text = self.program("tessel-bench", "--case", "mandelbrot", "--case", "n-body").stdout
         self.assertRegex(text, r"geometric mean [\d.]+x over 2 of 10 kernels")

@@ -3,19 +3,17 @@
 namespace tessel::lower::shader {
 
 using namespace ir;
+using Level = passes::Flow::Level;
 
 Agreement::Agreement(const Function& function, bool has_subgroups)
     : function_(function),
       warp_(has_subgroups ? Group::warp : Group::block),
-      groups_(function.node_count(), Group::block) {
+      groups_(function, static_cast<Level>(Group::thread)) {
   for (const Node* leaf : function.leaves()) {
     if (leaf->op == Op::thread_id || leaf->op == Op::lane_id) narrow(*leaf, Group::thread);
     if (leaf->op == Op::warp_id) narrow(*leaf, Group::warp);
   }
-  do {
-    changed_ = false;
-    walk(function.body(), [this](const Node& node) { visit(node); });
-  } while (changed_);
+  walk(function.body(), [this](const Node& node) { visit(node); });
 }
 
 Group Agreement::needed_by(const Node& node) const {
@@ -25,33 +23,31 @@ Group Agreement::needed_by(const Node& node) const {
 }
 
 void Agreement::narrow(const Node& node, Group group) {
-  if (group <= groups_[node.id]) return;
-  groups_[node.id] = group;
-  changed_ = true;
+  groups_.raise(node, static_cast<Level>(group));
 }
 
 void Agreement::visit(const Node& node) {
   if (node.structure != nullptr) return visit_structure(node);
   if (!is_pure(node.op) && node.op != Op::assume_uniform) return narrow(node, Group::thread);
-  for (const Node* operand : node.operands) narrow(node, among(*operand));
+  for (const Node* operand : node.operands) groups_.link(*operand, node);
 }
 
 void Agreement::visit_structure(const Node& node) {
   const Structure& structure = *node.structure;
   const Values breaks = node.op == Op::loop ? breaks_of(node) : Values();
-  if (node.op == Op::branch) narrow(node, among(*node.operand(0)));
-  for (const Node* exit : breaks) narrow(node, among(*exit->operand(0)));
-  // Idle threads skip a structure that does not need them.
-  const bool is_skipped = needed_by(node) == Group::thread;
+  if (node.op == Op::branch) groups_.link(*node.operand(0), node);
+  for (const Node* exit : breaks) groups_.link(*exit->operand(0), node);
+  const Group needed = needed_by(node);
   for (std::size_t i = 0; i < structure.results.size(); ++i) {
     const Node& result = *structure.results[i];
-    narrow(result, is_skipped || among(node) > needed_by(node) ? Group::thread : among(node));
-    // Threads that are all idle leave a loop early, with blanks.
-    if (node.op == Op::loop) narrow(result, needed_by(node));
-    for (const Node* exit : breaks) narrow(result, among(*exit->operand(i + 1)));
+    groups_.link(node, result, static_cast<Level>(needed));
+    // Idle threads skip a structure that does not need them. Threads that are all idle leave a loop
+    // early, with blanks.
+    if (needed == Group::thread || node.op == Op::loop) narrow(result, needed);
+    for (const Node* exit : breaks) groups_.link(*exit->operand(i + 1), result);
     const Node& yielded_to = node.op == Op::loop ? *structure.carried[i] : result;
-    if (node.op == Op::loop) narrow(yielded_to, among(*node.operand(i)));
-    for (const Region& region : node.regions()) narrow(yielded_to, among(*region.yields[i]));
+    if (node.op == Op::loop) groups_.link(*node.operand(i), yielded_to);
+    for (const Region& region : node.regions()) groups_.link(*region.yields[i], yielded_to);
   }
 }
 

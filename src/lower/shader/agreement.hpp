@@ -2,7 +2,7 @@
 // passes::Uniformity it trusts no memory and no user, as a browser's compiler does not.
 #pragma once
 
-#include "ir/function.hpp"
+#include "passes/flow.hpp"
 
 namespace tessel::lower::shader {
 
@@ -14,7 +14,7 @@ class Agreement {
   Agreement(const ir::Function& function, bool has_subgroups);
 
   /// The threads that have the same value, or that take the same way through a structure.
-  Group among(const ir::Node& node) const { return groups_[node.id]; }
+  Group among(const ir::Node& node) const { return static_cast<Group>(groups_[node]); }
   /// The threads that must reach a node, and all that it holds, together.
   Group needed_by(const ir::Node& node) const;
 
@@ -25,8 +25,7 @@ class Agreement {
 
   const ir::Function& function_;
   Group warp_;
-  std::vector<Group> groups_;
-  bool changed_ = false;
+  passes::Flow groups_;
 };
 
 }  // namespace tessel::lower::shader

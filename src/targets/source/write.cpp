@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "ir/print.hpp"
 #include "passes/known_trips.hpp"
 #include "passes/matrix_loops.hpp"
 #include "targets/source/addressing.hpp"
@@ -111,7 +112,7 @@ class Writer {
 
   const Array& array_of(const Node& address) const { return arrays_[address.type.memory]; }
 
-  void line(std::string_view text) { text_.append(2 * depth_, ' ').append(text).push_back('\n'); }
+  void line(std::string_view text) { append_line(text_, depth_, text); }
 
   void braced(std::string_view heading, const std::function<void()>& inside) {
     line(fmt::format("{} {{", heading));
