@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -136,6 +137,13 @@ class Cache(ProgramCase):
         self.assertNotIn("warning", self.lesson().stderr)
         self.assertIn("no cache folder", self.tessel("info").stdout)
         self.assertIn("no cache folder", self.tessel("import", SAMPLE, status=1).stderr)
+
+    def test_a_program_runs_where_files_cannot_grow(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+        result = self.program("tessel-example-06-tuning", env=self.env, preexec_fn=limit)
+        self.assertEqual(re.findall(r"warning: .*/(\w+).sqlite", result.stderr).count("tuning"), 1)
 
     def test_wrong_usage(self):
         for arguments in [], ["empty"], ["export"], ["import", "a", "b"], ["clear", "all"]:

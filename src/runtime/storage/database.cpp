@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "runtime/storage/folder.hpp"
 #include "support/failure.hpp"
 
@@ -51,6 +53,26 @@ bool is_there(const fs::path& file) {
   throw Unusable(Fault::unavailable,
                  fmt::format("cannot use {}: {}", file.string(), error.message()));
 }
+
+class HeldSignal {
+ public:
+  explicit HeldSignal(int number) {
+    sigemptyset(&held_);
+    sigaddset(&held_, number);
+    pthread_sigmask(SIG_BLOCK, &held_, &before_);
+  }
+  ~HeldSignal() {
+    constexpr timespec no_time{};
+    sigtimedwait(&held_, nullptr, &no_time);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+  HeldSignal(const HeldSignal&) = delete;
+  HeldSignal& operator=(const HeldSignal&) = delete;
+
+ private:
+  sigset_t held_{};
+  sigset_t before_{};
+};
 
 /// Root is trusted, so that an image can bring its kernels along.
 void require_private(const fs::path& path) {
@@ -102,7 +124,9 @@ std::string_view Rows::bytes(int column) const {
 
 Database::Database(const fs::path& folder, const Format& format, int flags,
                    std::chrono::milliseconds patience)
-    : file_(folder / format.file_name), connection_(nullptr, sqlite3_close) {
+    : file_(folder / format.file_name),
+      size_signal_held_(std::make_shared<HeldSignal>(SIGXFSZ)),
+      connection_(nullptr, sqlite3_close) {
   if (format.holds_code) {
     require_private(folder);
     require_private(file_);

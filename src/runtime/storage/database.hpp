@@ -104,6 +104,8 @@ class Database {
   void require(int status) const;
 
   std::filesystem::path file_;
+  /// While it lives, a write past `ulimit -f` fails, and does not end the process.
+  std::shared_ptr<const void> size_signal_held_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <span>
@@ -157,11 +156,6 @@ class Writer {
   void run() {
     // The launch that compiled the kernel keeps every core, and later kernels join the batch.
     constexpr auto delay = 200ms;
-    // A write past `ulimit -f` then only fails.
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    sigaddset(&blocked, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, delay, [&] { return waiters_ > 0; });
     drain(lock);
