@@ -36,7 +36,7 @@ BUGS = [
         "ir/simplify.cpp", "a->is_non_negative() && b->is_non_negative()", "a->is_non_negative()"),
     Bug("x + 0.0 is x, even for -0.0", "emulator",
         "ir/simplify.cpp", "Op::fadd && b->attribute == type.sign_bit()", "Op::fadd && value == 0"),
-    Bug("x | y is at most the | of their bounds", "emulator",
+    Bug("the bound of an `or` is the `or` of its operands' bounds", "emulator",
         "ir/known_bits.cpp", "filled(of(0) | of(1))", "of(0) | of(1)"),
     Bug("a load in a loop misses a store of the iteration before", "emulator",
         "passes/forward_loads.cpp", "if (node.op == Op::loop) forget(node.body().summary);", ""),
@@ -73,15 +73,18 @@ def build_with(bug: Bug, build: Path, folder: Path) -> Path:
 def first_failing_seed(program: Path, device: str, seeds: int) -> str | None:
     settings = {"TESSEL_RANDOM_FIRST_SEED": "0", "TESSEL_RANDOM_SEEDS": str(seeds)}
     run = subprocess.run(
-        [program, f"--gtest_filter=*RandomKernelsMatch*/{device}_0"],
+        [program, "--gtest_fail_fast", f"--gtest_filter=*RandomKernels*/{device}_0"],
         env={**os.environ, **settings}, capture_output=True, text=True,
     )  # fmt: skip
-    if "Running 1 test" not in run.stdout:
+    if "Running 0 tests" in run.stdout:
         sys.exit(f"error: this machine has no {device} device")
     if run.returncode == 0:
         return None
     seeds_named: list[str] = re.findall(r"TESSEL_RANDOM_FIRST_SEED=(\d+)", run.stdout)
-    return seeds_named[-1] if run.returncode == 1 and seeds_named else "a crash"
+    if run.returncode != 1 or not seeds_named:
+        return "a crash"
+    is_small = "FAILED  ] Conformance.RandomKernelsOfSmallIntegers" in run.stdout
+    return seeds_named[-1] + (", of small integers" if is_small else "")
 
 
 def main() -> int:

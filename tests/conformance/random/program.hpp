@@ -289,6 +289,8 @@ struct Evaluation {
 
 /// It uses only the types that a device with these features has.
 Program generate(u64 seed, const Features& features);
+/// One of plain integer arithmetic, for the analyses of ranges and bits.
+Program generate_ranges(u64 seed, const Features& features);
 Contents initial_contents(const Program& program, u64 seed, const Features& features);
 /// Runs the program on the host. Throws a `std::logic_error` for one that breaks the rules.
 Evaluation evaluate(const Program& program, Contents buffers);

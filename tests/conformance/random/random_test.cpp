@@ -84,11 +84,9 @@ bool is_left_open(const Device& device, const Evaluation& met) {
          (met.has_infinity_or_nan && device.name().starts_with("webgpu"));
 }
 
-}  // namespace
-
-TEST_P(Conformance, RandomKernelsMatchTheHost) {
-  for (const u64 seed : seeds(40)) {
-    const Program program = generate(seed, device.features());
+void expect_all_match(const Device& device, decltype(generate)* make, u64 usual_seeds) {
+  for (const u64 seed : seeds(usual_seeds)) {
+    const Program program = make(seed, device.features());
     const Contents before = initial_contents(program, seed, device.features());
     for (const bool optimizes : {true, false}) {
       const auto verdict_on = [&](const Program& p) { return judge(device, p, optimizes, before); };
@@ -104,6 +102,14 @@ TEST_P(Conformance, RandomKernelsMatchTheHost) {
       break;
     }
   }
+}
+
+}  // namespace
+
+TEST_P(Conformance, RandomKernelsMatchTheHost) { expect_all_match(device, generate, 40); }
+
+TEST_P(Conformance, RandomKernelsOfSmallIntegersMatchTheHost) {
+  expect_all_match(device, generate_ranges, 10);
 }
 
 TEST(RandomKernels, AFailureShrinksToAFewLines) {
