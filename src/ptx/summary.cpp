@@ -1,7 +1,7 @@
 #include <tessel/ptx/summary.hpp>
 
 #include <algorithm>
-#include <set>
+#include <unordered_map>
 
 #include <tessel/ptx/walk.hpp>
 
@@ -11,10 +11,13 @@
 namespace tessel::ptx {
 namespace {
 
+/// It saturates, as `bytes_of` does.
 void place(std::uint64_t& total, const Declaration& declaration, const Variable& variable) {
-  const std::uint64_t alignment = std::max(alignment_of(declaration), 1U);
-  total = (total + alignment - 1) / alignment * alignment +
-          bytes_of(declaration, variable) * variable.range.value_or(1);
+  __extension__ using Wide = unsigned __int128;
+  const Wide alignment = std::max(alignment_of(declaration), 1U);
+  const Wide end = (total + alignment - 1) / alignment * alignment +
+                   Wide{bytes_of(declaration, variable)} * variable.range.value_or(1);
+  total = static_cast<std::uint64_t>(std::min<Wide>(end, ~std::uint64_t{0}));
 }
 
 class Summarizer {
@@ -27,23 +30,32 @@ class Summarizer {
       symbols_.declare(function->name, {.function = function});
       if (function->body) add(*function);
     }
-    for (FunctionSummary& summary : summaries_) add_shared(summary);
+    add_shared();
     return std::move(summaries_);
   }
 
  private:
-  struct Uses {
-    /// Indices into `shared_`.
-    std::set<std::size_t> shared;
-    std::set<std::string_view> functions;
+  /// Indices into `summaries_`, of the functions that declare or name something.
+  using Users = std::vector<std::size_t>;
+
+  struct Shared {
+    const Declaration* declaration;
+    const Variable* variable;
+    Users users = {};
   };
+
+  /// Adds the function at hand.
+  void join(Users& users) const {
+    const std::size_t own = summaries_.size() - 1;
+    if (users.empty() || users.back() != own) users.push_back(own);
+  }
 
   void declare(const Declaration& declaration) {
     for (const Variable& variable : declaration.variables) {
       symbols_.declare(variable.name, {&declaration, &variable}, variable.range);
       if (declaration.space != Space::shared) continue;
       shared_indices_[&variable] = shared_.size();
-      shared_.emplace_back(&declaration, &variable);
+      shared_.push_back({&declaration, &variable});
     }
   }
 
@@ -58,73 +70,71 @@ class Summarizer {
             {std::string(variable.name), each.type, bytes_of(each, variable), alignment_of(each)});
       }
     }
-    add(*function.body, summary, uses_[function.name]);
+    add(*function.body, summary);
     symbols_.close_scope();
   }
 
-  void add(const Block& block, FunctionSummary& summary, Uses& uses) {
+  void add(const Block& block, FunctionSummary& summary) {
     symbols_.open_scope();
     for (const Statement& statement : block.statements) {
-      if (const auto* inner = statement.as<Block>()) add(*inner, summary, uses);
-      if (const auto* declaration = statement.as<Declaration>()) add(*declaration, summary, uses);
+      if (const auto* inner = statement.as<Block>()) add(*inner, summary);
+      if (const auto* declaration = statement.as<Declaration>()) add(*declaration, summary);
       const auto* instruction = statement.as<Instruction>();
       if (instruction == nullptr) continue;
       ++summary.instructions[std::string(instruction->mnemonic())];
       for_each_expression(statement, [&](const Expression& operand) {
-        if (const auto* identifier = operand.as<Identifier>()) use(identifier->name, uses);
-        if (const auto* element = operand.as<Element>()) use(element->array, uses);
+        if (const auto* identifier = operand.as<Identifier>()) use(identifier->name);
+        if (const auto* element = operand.as<Element>()) use(element->array);
       });
     }
     symbols_.close_scope();
   }
 
-  void add(const Declaration& declaration, FunctionSummary& summary, Uses& uses) {
+  void add(const Declaration& declaration, FunctionSummary& summary) {
     declare(declaration);
     for (const Variable& variable : declaration.variables) {
       if (declaration.space == Space::reg) {
         summary.registers[declaration.type] += variable.range.value_or(1);
       }
       if (declaration.space == Space::local) place(summary.local_bytes, declaration, variable);
-      if (declaration.space == Space::shared) uses.shared.insert(shared_indices_[&variable]);
+      if (declaration.space == Space::shared) join(shared_[shared_indices_[&variable]].users);
     }
   }
 
-  void use(std::string_view name, Uses& uses) {
+  void use(std::string_view name) {
     const Symbol* symbol = symbols_.find(name);
     if (symbol == nullptr) return;
     if (symbol->function != nullptr) {
-      if (!symbol->function->is_entry) uses.functions.insert(name);
+      if (!symbol->function->is_entry) join(callers_[name]);
     } else if (symbol->declaration->space == Space::shared) {
-      uses.shared.insert(shared_indices_[symbol->variable]);
+      join(shared_[shared_indices_[symbol->variable]].users);
     }
   }
 
-  void add_shared(FunctionSummary& summary) const {
-    if (shared_.empty()) return;
-    Uses all = {{}, {summary.name}};
-    for (std::vector<std::string_view> open = {summary.name}; !open.empty();) {
-      const auto found = uses_.find(open.back());
-      open.pop_back();
-      if (found == uses_.end()) continue;
-      all.shared.insert(found->second.shared.begin(), found->second.shared.end());
-      for (const std::string_view callee : found->second.functions) {
-        if (all.functions.insert(callee).second) open.push_back(callee);
-      }
-    }
-    for (const std::size_t index : all.shared) {
-      const auto [declaration, variable] = shared_[index];
-      if (bytes_of(*declaration, *variable) == 0) {
-        summary.uses_dynamic_shared = true;
-      } else {
-        place(summary.shared_bytes, *declaration, *variable);
+  /// Goes up from each variable, so that calls that lead to none cost nothing.
+  void add_shared() {
+    std::vector<const Variable*> last_added(summaries_.size());
+    for (auto& [declaration, variable, open] : shared_) {
+      while (!open.empty()) {
+        const std::size_t user = open.back();
+        open.pop_back();
+        if (std::exchange(last_added[user], variable) == variable) continue;
+        FunctionSummary& summary = summaries_[user];
+        if (bytes_of(*declaration, *variable) == 0) {
+          summary.uses_dynamic_shared = true;
+        } else {
+          place(summary.shared_bytes, *declaration, *variable);
+        }
+        if (const auto found = callers_.find(summary.name); found != callers_.end())
+          open.insert(open.end(), found->second.begin(), found->second.end());
       }
     }
   }
 
   Symbols symbols_;
-  std::vector<std::pair<const Declaration*, const Variable*>> shared_;
-  std::map<const Variable*, std::size_t> shared_indices_;
-  std::map<std::string_view, Uses> uses_;
+  std::vector<Shared> shared_;
+  std::unordered_map<const Variable*, std::size_t> shared_indices_;
+  std::unordered_map<std::string_view, Users> callers_;
   std::vector<FunctionSummary> summaries_;
 };
 

@@ -1,87 +1,19 @@
 #include <gmock/gmock.h>
 
 #include <bit>
-#include <random>
 
 #include <tessel/ptx/summary.hpp>
 #include <tessel/ptx/syntax.hpp>
 #include <tessel/ptx/walk.hpp>
 
 #include "ptx/constants.hpp"
+#include "ptx/sample.hpp"
 
 namespace tessel::ptx {
 namespace {
 
 using testing::HasSubstr;
 using namespace std::string_literals;
-
-// In the standard form.
-const std::string sample = R"(// A module with one of everything.
-.version 9.0
-.target sm_90a, texmode_independent
-.address_size 64
-.file 1 "a b.cu", 17, 42
-
-.visible .global .attribute(.managed) .align 8 .u32 table[][2] = {{1, -2}, {0x1F, 017}};
-.const .u64 pointer = generic(table)+4;
-.global .u8 low[1] = {0xFF(table)};
-.global .f64 real = 1.5 * (2.0+1e+30);
-.global .samplerref sampler = {filter_mode = nearest};
-.shared .align 16 .b8 tile[100];
-.extern .shared .align 4 .b8 rest[];
-.extern .func stop()
-.noreturn;
-
-.func (.reg .b32 out) sum(
-  .param .align 8 .b8 numbers[]
-)
-{
-  ld.shared.b32 out, [tile+-4];
-  ret;
-}
-.func (.reg .b32 out) total(
-  .param .align 8 .b8 numbers[]
-);
-.alias total, sum;
-
-.visible .entry k(
-  .param .u64 .ptr .global .align 16 p,
-  .param .align 4 .b8 pitch[8000]
-)
-.maxntid 256, 1, 1
-{
-  .reg .b32 %r<99>, plain;  // trailing
-  .reg .pred %p<2>;
-  .reg .b64 %rd;
-  .shared .b16 own[3];
-  .local .b32 stack[4];
-  .loc 1 2 3
-  .loc 1 4 5, function_name name+1, inlined_at 1 2 3
-  shape: .callprototype (.reg .b32 _) _ (.param .align 8 .b8 _[]);
-  table2: .branchtargets top, end;
-top:
-  .pragma "nounroll";
-  /* two
-     lines */
-  ld.param::entry.u64 %rd, [p];
-  mov.u32 plain, rest;
-  @!%p0 shfl.sync.up.b32 %r1|%p1, plain, (.u64)1 < 2 ? 3U : ~4, 0b11, -1;
-  {
-    .param .align 8 .b8 list[16];
-    call (%r2), sum, (list);
-    call (%r2), %rd, (list), shape;
-  }
-  brx.idx %r2, table2;
-end:
-  ret;
-}
-.section .debug_str
-{
-name:
-  .b8 107, 0
-  .b32 .debug_str+1
-}
-)";
 
 std::string errors_of(const std::string& text) {
   const Parsed parsed = parse(text, "a.ptx");
@@ -125,6 +57,11 @@ TEST(PtxSyntax, KeepsCommentsWhereverTheyStand) {
   EXPECT_EQ(formatted(once), once);
 }
 
+TEST(PtxSyntax, PrintsAnyAttributeWithItsParentheses) {
+  const std::string text = ".global .attribute(.managed(1), .pragma, .unified(2, 3)) .b8 a;\n";
+  EXPECT_EQ(formatted(text), text);
+}
+
 TEST(PtxSyntax, ReadsFilesAsTheyAreSaved) {
   std::string crlf;
   for (const char c : sample) crlf += c == '\n' ? "\r\n" : std::string(1, c);
@@ -156,22 +93,6 @@ TEST(PtxSyntax, NamesTheCauseOfBadInput) {
 TEST(PtxSyntax, RefusesAModuleThatEndsInsideAFunction) {
   for (std::size_t size = sample.find(".entry k"); size < sample.find("}\n.section"); ++size) {
     EXPECT_THROW(load(sample.substr(0, size)), InvalidModule) << size;
-  }
-}
-
-TEST(PtxSyntax, FormatsWhateverStillParsesAfterDamage) {
-  std::minstd_rand random;
-  for (int round = 0; round < 3000; ++round) {
-    std::string text = sample;
-    text.replace(random() % text.size(), random() % 4, sample, random() % sample.size(),
-                 random() % 6);
-    const Parsed parsed = parse(text);
-    check(parsed.module);
-    check(*parsed.module.source);
-    summarize(parsed.module);
-    if (!parsed.errors.empty()) continue;
-    const std::string once = to_string(parsed.module);
-    ASSERT_EQ(formatted(once), once) << text;
   }
 }
 
@@ -228,6 +149,21 @@ TEST(PtxSummary, CountsWhatAKernelReaches) {
   EXPECT_TRUE(kernel.uses_dynamic_shared);
   EXPECT_EQ(kernel.local_bytes, 16U);
   EXPECT_EQ(kernel.instructions.at("call"), 2U);
+}
+
+TEST(PtxSummary, CountsAVariableOnceInACircleOfCalls) {
+  const std::vector<FunctionSummary> functions =
+      summarize(parse(".func b(); .func a() { .shared .b8 x; call b; } .func c() {}"
+                      ".func b() { .shared .b32 y; call a; call b; call c; }")
+                    .module);
+  EXPECT_EQ(functions.at(0).shared_bytes, 8U);
+  EXPECT_EQ(functions.at(1).shared_bytes, 0U);
+  EXPECT_EQ(functions.at(2).shared_bytes, 8U);
+}
+
+TEST(PtxSummary, AnAbsurdSizeDoesNotWrap) {
+  const Module module = parse(".func f() { .local .b64 a[0x2000000000000000], b; }").module;
+  EXPECT_EQ(summarize(module).at(0).local_bytes, ~std::uint64_t{0});
 }
 
 }  // namespace

@@ -179,9 +179,17 @@ class Printer {
 
   void put(const Directive& node) {
     put_all(".", node.name);
-    if (node.name == "unified") return list(node.operands, "(", ")");
     const bool is_statement = node.name == "pragma" || node.name == "alias";
     list(node.operands, node.operands.empty() ? "" : " ", is_statement ? ";" : "");
+  }
+
+  /// Unlike any other directive, an attribute has its operands in parentheses.
+  void attributes(const std::vector<Directive>& nodes, const char* open, const char* close) {
+    for (const Directive& node : nodes) {
+      put_all(&node == nodes.data() ? open : ", ", ".", node.name);
+      if (!node.operands.empty()) list(node.operands, "(", ")");
+    }
+    if (!nodes.empty()) put(close);
   }
 
   void put(Linkage linkage) {
@@ -200,7 +208,7 @@ class Printer {
   void put(const Declaration& node) {
     put_all(node.linkage, ".", to_string(node.space));
     if (node.bank) put_all("[", *node.bank, "]");
-    if (!node.attributes.empty()) list(node.attributes, " .attribute(", ")");
+    attributes(node.attributes, " .attribute(", ")");
     if (node.alignment) put_all(" .align ", *node.alignment);
     if (node.vector_length > 1) put_all(" .v", unsigned{node.vector_length});
     put_all(" .", to_string(node.type));
@@ -236,7 +244,7 @@ class Printer {
   void put(const Function& node) {
     const auto& [results, parameters, directives] = node.signature;
     put_all(node.linkage, node.is_entry ? ".entry " : ".func ");
-    if (!node.attributes.empty()) list(node.attributes, ".attribute(", ") ");
+    attributes(node.attributes, ".attribute(", ") ");
     if (!results.empty()) list(results, "(", ") ");
     put_all(node.name, "(");
     for (const Declaration& parameter : parameters) {
