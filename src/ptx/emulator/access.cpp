@@ -153,7 +153,8 @@ bool copies_padding(const Warp& warp, const Op& store, unsigned lane, const Op& 
   const Flow& flow = warp.block.run.program.flow_of(store);
   const auto is_element = [&](Slot slot) { return slot.index == element.index; };
   const auto is_sound = [&](Slot slot) { return warp.doubts.find(warp, slot, lane) == nullptr; };
-  if (flow.copies_in_loop || std::ranges::any_of(flow.pieces, is_sound)) return true;
+  if (flow.copies_in_loop || (flow.pieces && std::ranges::any_of(*flow.pieces, is_sound)))
+    return true;
   return load.list.size() > 1 && std::ranges::any_of(load.list, is_element) &&
          std::ranges::any_of(store.list, is_sound);
 }

@@ -77,7 +77,7 @@ void decode_update(Decoder& decoder) {
   Modifiers& modifiers = decoder.modifiers;
   take_update(decoder);
   ignore_cache_hints(modifiers);
-  take_vector_length(modifiers);
+  const std::size_t count = take_vector_length(modifiers) * (op.type.bytes() > 8 ? 2 : 1);
   op.ordering = modifiers.take_ordering({Strength::device});
   const std::size_t first = decoder.mnemonic() == "atom" ? 1 : 0;
   decoder.take_address(decoder.operand(first), modifiers.take_space());
@@ -85,6 +85,7 @@ void decode_update(Decoder& decoder) {
   const std::vector<Slot> others = static_cast<Update>(op.mode) == Update::compare
                                        ? decoder.sources(decoder.operand(first + 2), op.type)
                                        : values;
+  if (values.size() != count || others.size() != count) throw Unsupported();
   if (first == 1) op.list = decoder.targets(decoder.operand(0));
   op.list.resize(values.size(), {sink, 0});
   op.list.insert(op.list.end(), values.begin(), values.end());

@@ -10,7 +10,9 @@ namespace tessel::ptx::emulator {
 using Action = BarrierForm::Action;
 
 ThreadBlock::ThreadBlock(Cluster& of, unsigned position)
-    : run(of.run), cluster(of), rank(position), shared(run.shared.size()) {
+    : run(of.run), cluster(of), rank(position) {
+  run.claim(run.shared.size());
+  shared.resize(run.shared.size());
   if (run.launch.check) checker.emplace(*this);
   const unsigned count = (run.block_size() + warp_size - 1) / warp_size;
   warps.reserve(count);

@@ -171,29 +171,12 @@ void decode_call(Decoder& decoder) {
   decoder.op.run = call;
 }
 
-std::size_t label_named(Decoder& decoder, const std::string& name) {
-  const std::optional<std::size_t> label = decoder.symbol({{Identifier{name}}}).label;
-  if (!label) throw Unsupported();
-  return *label;
-}
-
 void decode_branch(Decoder& decoder) {
   decoder.modifiers.ignore({"uni", "idx"});
   const Symbol target = decoder.symbol(decoder.operand(decoder.operand_count() - 1));
-  std::vector<std::size_t> labels;
-  if (target.label) labels.push_back(*target.label);
-  if (decoder.mnemonic() == "brx" && target.targets != nullptr) {
-    decoder.op.x[1] = decoder.source(decoder.operand(0), {32});
-    for (const Variable& item : target.targets->targets) {
-      for (std::uint32_t i = 0; i < item.range.value_or(1); ++i) {
-        labels.push_back(
-            label_named(decoder, std::string(item.name) + (item.range ? std::to_string(i) : "")));
-      }
-    }
-  }
-  if (labels.empty()) throw Unsupported();
+  if (!target.label) decoder.op.x[1] = decoder.source(decoder.operand(0), {32});
   decoder.op.run = target.label ? branch : branch_by_index;
-  decoder.jump_to(std::move(labels));
+  decoder.jump_to(target);
 }
 
 void decode_return(Decoder& decoder) {
@@ -261,7 +244,7 @@ std::span<const std::uint32_t> targets_of(const Op& op) {
 bool falls_through(const Op& op) {
   const bool leaves = !targets_of(op).empty() || op.run == end_threads ||
                       op.run == leave_function || op.run == trap;
-  return !leaves || op.guard.index != 0;
+  return !leaves || op.guard.index != 0 || op.guard.is_inverted != 0;
 }
 
 const Call* call_of(const Op& op) { return op.run == call ? &op.details<Call>() : nullptr; }

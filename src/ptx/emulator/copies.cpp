@@ -5,6 +5,9 @@
 namespace tessel::ptx::emulator {
 namespace {
 
+/// Each thread of a block has an equal part of these. It is many times what shared memory holds.
+constexpr std::size_t max_copies_in_flight = std::size_t{1} << 21;
+
 /// The copy lands only when its thread waits for it. Until then its target counts as unwritten.
 /// `x` has the source's base and offset, and how much of it to read; `p[2]` says whether to skip
 /// it.
@@ -32,6 +35,11 @@ void start_copy(Warp& warp, const Op& op, Mask lanes) {
       warp.block.checker->mark(warp.thread(lane), copy.address, size, false);
     }
     warp.copies[lane].push_back(copy);
+    const unsigned threads = warp.block.run.block_size();
+    if (warp.copies[lane].size() * threads <= max_copies_in_flight) return;
+    warp.block.fault(Fault::Kind::unsupported, {warp.thread(lane), &op},
+                     fmt::format("the thread has started more than {} copies with no wait for them",
+                                 grouped(max_copies_in_flight / threads)));
   });
 }
 

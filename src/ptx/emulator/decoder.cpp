@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "ptx/emulator/idioms.hpp"
+#include "ptx/forms/forms.hpp"
 #include "ptx/signature.hpp"
 #include "support/failure.hpp"
 
@@ -63,13 +64,12 @@ void Decoder::decode_from(std::size_t kernel) {
     waiting_.pop_back();
     decode_routine();
   }
-  for (const auto& [position, labels] : jumps_) {
-    std::vector<std::uint32_t> targets(labels.size());
-    std::ranges::transform(labels, targets.begin(),
-                           [&](std::size_t label) { return labels_[label]; });
-    program_.code[position].offset = targets.at(0);
-    program_.code[position].detail =
-        std::make_shared<const std::vector<std::uint32_t>>(std::move(targets));
+  for (const auto& table : tables_) {
+    for (std::uint32_t& label : *table) label = labels_[label];
+  }
+  for (const auto& [position, table] : jumps_) {
+    program_.code[position].offset = tables_[table]->front();
+    program_.code[position].detail = tables_[table];
   }
   program_.constants[dynamic_shared_.index].fill(
       program_.shared.next_offset(program_.dynamic_alignment));
@@ -81,6 +81,7 @@ void Decoder::require(std::size_t routine) {
 }
 
 void Decoder::require_all_routines() {
+  if (std::exchange(requires_all_, true)) return;
   for (std::size_t i = 0; i < program_.routines.size(); ++i) {
     if (!program_.routines[i].function->is_entry) require(i);
   }
@@ -93,7 +94,8 @@ void Decoder::decode_routine() {
   register_count_ = first_free;
   predicate_count_ = 1;
   indices_.clear();
-  places_.clear();
+  // Clearing it would keep its buckets, and cost every function as much as the largest.
+  places_ = decltype(places_)();
   origin_ = {};
   scopes_.assign(1, {});
   const auto declare_all = [&](const std::vector<Declaration>& list, std::vector<Home>& homes) {
@@ -119,6 +121,7 @@ void Decoder::decode_routine() {
 
 void Decoder::declare(const Declaration& declaration) {
   for (const Variable& variable : declaration.variables) {
+    if (variable.name == "_") continue;
     (variable.range ? scopes_.back().ranges : scopes_.back().names)[variable.name] = {&declaration,
                                                                                       &variable};
   }
@@ -130,7 +133,7 @@ void Decoder::decode_block(const Block& block) {
     if (const auto* list = statement.as<TargetList>())
       scopes_.back().names[list->name] = {.targets = list};
     if (const auto* label = statement.as<Label>()) {
-      scopes_.back().names[label->name] = {.label = labels_.size()};
+      scopes_.back().names[label->name] = {.label = static_cast<std::uint32_t>(labels_.size())};
       labels_.push_back(0);
     }
   }
@@ -174,6 +177,17 @@ void Decoder::note_pragma(const Directive& pragma) {
   }
 }
 
+/// The families would take it for one that has a meaning.
+bool Decoder::has_idle_type() {
+  if (modifiers.types().size() < 2) return false;
+  const auto [entry, is_new] = idle_types_.try_emplace(instruction_->opcode);
+  if (is_new) {
+    const std::vector<Form> forms = find_forms(*instruction_, {}).forms;
+    entry->second = !forms.empty() && std::ranges::all_of(forms, &Form::has_idle_type);
+  }
+  return entry->second;
+}
+
 void Decoder::decode_instruction(const Instruction& instruction, Span span) {
   instruction_ = &instruction;
   origin_.instruction = &instruction;
@@ -184,7 +198,13 @@ void Decoder::decode_instruction(const Instruction& instruction, Span span) {
   if (modifiers.types().size() > 1) op.source_type = modifiers.type(1);
   const std::size_t jumps = jumps_.size();
   Flow registers;
+  Predicate guard;
   try {
+    if (instruction.guard) {
+      guard = predicate({{Identifier{instruction.guard->predicate}}});
+      guard.is_inverted = (guard.is_inverted != 0) != instruction.guard->is_negated;
+    }
+    if (has_idle_type()) throw Unsupported();
     decode_for(instruction.mnemonic(), modifiers)(*this);
     if (!modifiers.rest().empty()) throw Unsupported();
     if (is_checked_) registers = flow();
@@ -193,10 +213,7 @@ void Decoder::decode_instruction(const Instruction& instruction, Span span) {
     op = refusal(lack.what.empty() ? fmt::format("the instruction {}", instruction.opcode.view())
                                    : lack.what);
   }
-  if (instruction.guard) {
-    op.guard = predicate({{Identifier{instruction.guard->predicate}}});
-    op.guard.is_inverted = instruction.guard->is_negated;
-  }
+  op.guard = guard;
   append(std::move(op));
   registers.used_bytes = std::exchange(used_bytes_, std::nullopt);
   if (is_checked_) program_.flows.back() = std::move(registers);
@@ -219,12 +236,41 @@ Slot Decoder::prepare(Op first) {
   return result;
 }
 
-void Decoder::jump_to(std::vector<std::size_t> labels) {
-  jumps_.emplace_back(program_.code.size(), std::move(labels));
+std::size_t Decoder::add_table(std::vector<std::uint32_t> labels) {
+  if (labels.empty()) throw Unsupported();
+  tables_.push_back(std::make_shared<std::vector<std::uint32_t>>(std::move(labels)));
+  return tables_.size() - 1;
+}
+
+std::vector<std::uint32_t> Decoder::labels_of(const TargetList& list) const {
+  std::vector<std::uint32_t> labels;
+  for (const Variable& item : list.targets) {
+    for (std::uint32_t i = 0; i < item.range.value_or(1); ++i) {
+      const std::string name = std::string(item.name) + (item.range ? std::to_string(i) : "");
+      const std::optional<std::uint32_t> label = symbol({{Identifier{name}}}).label;
+      if (!label) throw Unsupported();
+      labels.push_back(*label);
+    }
+  }
+  return labels;
+}
+
+void Decoder::jump_to(const Symbol& target) {
+  if (target.label) {
+    jumps_.emplace_back(program_.code.size(), add_table({*target.label}));
+    return;
+  }
+  if (target.targets == nullptr) throw Unsupported();
+  if (!table_numbers_.contains(target.targets))
+    table_numbers_.emplace(target.targets, add_table(labels_of(*target.targets)));
+  jumps_.emplace_back(program_.code.size(), table_numbers_.at(target.targets));
 }
 
 std::optional<Symbol> Decoder::find(std::string_view name) const {
-  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  // As for the checker, a longer number is in no range.
+  constexpr std::size_t most_digits = 18;
+  std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  if (name.size() - digits > most_digits) digits = name.size();
   for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
     if (const auto found = scope->names.find(name); found != scope->names.end())
       return found->second;

@@ -21,7 +21,7 @@ struct Symbol {
   /// Which of a range of registers.
   std::uint32_t number = 0;
   /// For a label, its place in the decoder's list.
-  std::optional<std::size_t> label = {};
+  std::optional<std::uint32_t> label = {};
   const TargetList* targets = nullptr;
   std::optional<std::size_t> routine = {};
 };
@@ -73,8 +73,8 @@ class Decoder {
   /// Null if it is no name that has been declared.
   std::optional<Symbol> find(std::string_view name) const;
   Symbol symbol(const Expression& expression) const;
-  /// The operation is to jump to this label, or to one of these.
-  void jump_to(std::vector<std::size_t> labels);
+  /// The operation is to jump to this label, or to one of this list.
+  void jump_to(const Symbol& target);
   void require(std::size_t routine);
   void require_all_routines();
   Program& program() { return program_; }
@@ -93,10 +93,13 @@ class Decoder {
   void decode_routine();
   void decode_block(const Block& block);
   void decode_instruction(const Instruction& instruction, Span span);
+  bool has_idle_type();
   void note_location(const Location& location);
   void note_pragma(const Directive& pragma);
   void declare(const Declaration& declaration);
   void append(Op next);
+  std::size_t add_table(std::vector<std::uint32_t> labels);
+  std::vector<std::uint32_t> labels_of(const TargetList& list) const;
 
   std::uint32_t index_of(const Symbol& symbol);
   std::vector<Slot> registers_of(const Symbol& symbol);
@@ -114,12 +117,20 @@ class Decoder {
   Program& program_;
   bool is_checked_;
   std::vector<std::size_t> waiting_;
+  bool requires_all_ = false;
+  /// By opcode.
+  std::unordered_map<std::string_view, bool> idle_types_;
   std::unordered_map<std::uint64_t, Slot> constants_;
   std::unordered_map<const Variable*, std::uint32_t> shared_offsets_;
   /// It gets its value once all other shared variables are placed.
   Slot dynamic_shared_;
   std::vector<std::uint32_t> labels_;
-  std::vector<std::pair<std::size_t, std::vector<std::size_t>>> jumps_;
+  /// Lists of labels, which become lists of operations at the end.
+  std::vector<std::shared_ptr<std::vector<std::uint32_t>>> tables_;
+  /// Many jumps may share the table of a `.branchtargets`.
+  std::unordered_map<const TargetList*, std::size_t> table_numbers_;
+  /// Each operation that jumps, and its table.
+  std::vector<std::pair<std::size_t, std::size_t>> jumps_;
 
   std::size_t routine_ = 0;
   std::vector<Scope> scopes_;

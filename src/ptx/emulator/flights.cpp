@@ -5,6 +5,15 @@
 
 namespace tessel::ptx::emulator {
 
+void Flights::commit(const Warp& warp, const Op& op) {
+  constexpr std::size_t max_groups = std::size_t{1} << 20;
+  groups_.push_back(started_);
+  if (groups_.size() <= max_groups) return;
+  warp.block.fault(Fault::Kind::unsupported, {warp.thread(0), &op},
+                   fmt::format("the warp has committed more than {} groups with no wait for them",
+                               grouped(max_groups)));
+}
+
 std::uint32_t Flights::due(std::uint64_t pending) const {
   return groups_.size() > pending ? groups_[groups_.size() - 1 - pending] : landed_;
 }

@@ -11,7 +11,7 @@ class Flights {
   /// Products are numbered from 1, and all warps of a group start the same ones.
   std::uint32_t start() { return ++started_; }
   std::uint32_t started() const { return started_; }
-  void commit() { groups_.push_back(started_); }
+  void commit(const Warp& warp, const Op& op);
   /// The last product that must be complete if only this many groups may be in flight.
   std::uint32_t due(std::uint64_t pending) const;
   void land(std::uint64_t pending);

@@ -70,9 +70,9 @@ class Tracer {
     std::uint64_t offset = program_.code[position].offset;
     for (int step = 0; step < max_steps && base.is_constant == 0; ++step) {
       if (base.index == local_base) return Place{routine, true, offset};
-      const Place pointer{routine, false, base.index};
-      if (writers_.count(pointer) != 1) break;
-      const std::size_t writer = writers_.find(pointer)->second;
+      const auto [first, end] = writers_.equal_range({routine, false, base.index});
+      if (first == end || std::next(first) != end) break;
+      const std::size_t writer = first->second;
       const Op& op = program_.code[writer];
       const std::string_view mnemonic = program_.origins[writer].instruction->mnemonic();
       if (mnemonic == "add" && op.x[2].is_constant != 0) {

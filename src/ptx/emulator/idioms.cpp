@@ -72,8 +72,9 @@ void mark_copy(Program& program, std::size_t first, std::size_t end, bool is_loo
       pieces.insert(pieces.end(), registers.begin(), registers.end());
     }
   }
+  const auto all_pieces = std::make_shared<const std::vector<Slot>>(std::move(pieces));
   for (const std::size_t store : stores) {
-    program.flows[store].pieces = pieces;
+    program.flows[store].pieces = all_pieces;
     program.flows[store].copies_in_loop = is_loop;
   }
 }

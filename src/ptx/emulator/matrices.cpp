@@ -190,8 +190,8 @@ void decode_rows(Decoder& decoder) {
       write_matrix(warp, to, read_matrix(warp, from));
     };
     return finish(decoder, transpose,
-                  std::pair(tiles_of(decoder.targets(decoder.operand(0)), true),
-                            tiles_of(decoder.sources(decoder.operand(1), {32}), false)));
+                  std::pair(tiles_of({decoder.target(decoder.operand(0))}, true),
+                            tiles_of({decoder.source(decoder.operand(1), {32})}, false)));
   }
   const bool loads = decoder.mnemonic() == "ldmatrix";
   decoder.take_address(decoder.operand(loads ? 1 : 0), modifiers.take_space());

@@ -36,11 +36,12 @@ std::uint32_t Layout::next_offset(std::uint32_t alignment) const {
 }
 
 std::uint32_t Layout::add(std::string name, std::uint64_t bytes, std::uint32_t alignment) {
-  constexpr std::uint64_t limit = std::uint64_t{64} << 20;
   const std::uint32_t offset = next_offset(alignment);
-  if (bytes > limit || offset + bytes > limit) {
-    fail<ArgumentError>({}, "{} has {} bytes, which takes its state space past the emulator's {}",
-                        name, grouped(bytes), grouped(limit));
+  if (bytes > limit_ || offset + bytes > limit_) {
+    fail<ArgumentError>({},
+                        "{} has {} bytes at offset {}, which takes its state space past the "
+                        "emulator's {}",
+                        name, grouped(bytes), grouped(offset), grouped(limit_));
   }
   const auto size = static_cast<std::uint32_t>(bytes);
   pages_.resize(offset / page);

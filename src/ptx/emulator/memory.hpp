@@ -113,6 +113,9 @@ class Layout {
     std::uint32_t count = 0;
   };
 
+  /// The limit is on its size with the gaps.
+  explicit Layout(std::uint32_t limit) : limit_(limit) {}
+
   /// Gives its offset.
   std::uint32_t add(std::string name, std::uint64_t bytes, std::uint32_t alignment);
   /// Where the next would go.
@@ -137,6 +140,7 @@ class Layout {
  private:
   static constexpr std::uint32_t page = 1024;
 
+  std::uint32_t limit_;
   std::vector<Variable> variables_;
   /// For each page, the bytes of the variable that is in it.
   std::vector<Bounds> pages_;

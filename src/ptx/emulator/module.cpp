@@ -70,8 +70,10 @@ void LoadedModule::declare(const std::vector<Statement>& statements, bool is_out
     if (const auto* declaration = statement.as<Declaration>()) {
       for (const Variable& variable : declaration->variables) {
         const Global global = place(*declaration, variable);
-        if (is_outermost && (global.address || !names_.contains(variable.name)))
-          names_[variable.name] = global;
+        if (!is_outermost || variable.range || variable.name == "_") continue;
+        // The name may be that of its own `.extern`, or of a prototype within some function.
+        Global& named = names_[variable.name];
+        if (global.address || named.variable == nullptr) named = global;
       }
     }
     if (const auto* function = statement.as<Function>()) {
@@ -83,7 +85,8 @@ void LoadedModule::declare(const std::vector<Statement>& statements, bool is_out
       functions_.at(entry->second.routine.value()) = function;
       declare(function->body->statements, false);
     }
-    if (const auto* alias = statement.as<Directive>(); alias != nullptr && alias->name == "alias") {
+    const auto* alias = statement.as<Directive>();
+    if (is_outermost && alias != nullptr && alias->name == "alias") {
       names_.at(alias->operands.at(0).as<Identifier>()->name) =
           names_.at(alias->operands.at(1).as<Identifier>()->name);
     }
@@ -94,8 +97,8 @@ std::uint64_t LoadedModule::value_of(const Expression& expression, Type type,
                                      bool is_generic) const {
   if (const auto constant = evaluate(expression))
     return bits_of(*constant, format_of(type), 8 * size_of(type));
-  if (const auto* list = expression.as<List>())
-    return value_of(list->items.at(0), type, is_generic);
+  if (const auto* list = expression.as<List>(); list != nullptr && list->items.size() == 1)
+    return value_of(list->items[0], type, is_generic);
   if (const auto* binary = expression.as<Binary>()) {
     const std::uint64_t left = value_of(binary->left, type, is_generic);
     const std::uint64_t right = value_of(binary->right, type, is_generic);

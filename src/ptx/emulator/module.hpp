@@ -43,7 +43,7 @@ class LoadedModule {
 
   const Program& program(const Function& kernel, bool is_checked);
 
-  Layout constant_layout;
+  Layout constant_layout{std::uint32_t{64} << 20};
   std::vector<std::byte> constant_bytes;
 
  private:

@@ -89,8 +89,9 @@ std::optional<std::vector<Slot>> Decoder::registers_named(const Expression& expr
   std::vector<Slot> slots = registers_of(*found);
   if (dot == name.npos) return slots;
   const std::size_t component = std::string_view("xyzwrgba").find(name.back());
-  if (dot + 2 != name.size() || component == name.npos) throw Unsupported();
-  return std::vector{slots.at(component % 4)};
+  if (dot + 2 != name.size() || component == name.npos || component % 4 >= slots.size())
+    throw Unsupported();
+  return std::vector{slots[component % 4]};
 }
 
 Slot Decoder::source(const Expression& expression, Scalar type) {
@@ -214,6 +215,7 @@ Pointer Decoder::pointer(const Expression& expression) {
   }
   if (const auto* element = expression.as<Element>()) {
     const Symbol array = symbol({{Identifier{element->array}}});
+    if (array.declaration == nullptr) throw Unsupported();
     Pointer place = place_of(array);
     const std::uint64_t stride =
         size_of(array.declaration->type) * array.declaration->vector_length;

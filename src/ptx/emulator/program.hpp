@@ -167,7 +167,7 @@ struct Flow {
   /// For a load, a bit for each byte that the compiler has not called padding.
   std::optional<std::uint32_t> used_bytes = {};
   /// For a store that is one piece of a struct's copy, the registers of all the pieces.
-  std::vector<Slot> pieces = {};
+  std::shared_ptr<const std::vector<Slot>> pieces = {};
   /// Whether it is in a loop that the compiler made to copy a large struct.
   bool copies_in_loop = false;
   std::vector<Register> results;
@@ -220,7 +220,7 @@ struct Program {
   std::vector<Routine> routines;
   std::size_t kernel = 0;
   /// Without the dynamic part, which comes last.
-  Layout shared;
+  Layout shared{std::uint32_t{1} << rank_shift};
   std::uint32_t dynamic_alignment = 16;
   /// Where the system's shared memory is, if the kernel asks.
   std::optional<std::uint32_t> reserved;

@@ -16,6 +16,16 @@ namespace {
 
 /// As many threads as an H100 holds at once.
 constexpr std::size_t max_resident_threads = std::size_t{132} * 2048;
+/// For the registers, stacks and shared memory of all the blocks in progress.
+constexpr std::uint64_t max_claimed_bytes = std::uint64_t{8} << 30;
+
+void check_claim(std::uint64_t bytes) {
+  if (bytes <= max_claimed_bytes) return;
+  fail<OutOfMemory>({},
+                    "the threads in progress need more than the emulator's {} bytes for registers, "
+                    "local and shared memory; use fewer threads",
+                    grouped(max_claimed_bytes));
+}
 
 void check_launch(const Program& program, const Launch& launch) {
   const auto require = [](const char* what, std::uint64_t value, std::uint64_t least,
@@ -124,6 +134,8 @@ Dim3 position_in(Dim3 extent, std::uint64_t number) {
           static_cast<std::uint32_t>(number / extent.x / extent.y)};
 }
 
+void Run::claim(std::uint64_t bytes) { check_claim(claimed_bytes += bytes); }
+
 Dim3 Run::cluster_count() const {
   return {launch.grid.x / cluster().x, launch.grid.y / cluster().y, launch.grid.z / cluster().z};
 }
@@ -136,7 +148,7 @@ Dim3 Run::block_id(std::uint64_t number) const {
 }
 
 void run_kernel(LoadedModule& module, const Function& kernel, const Launch& launch,
-                std::vector<std::byte> parameters) {
+                std::vector<std::byte> parameters) try {
   const StandardFloatEnvironment environment;
   const Program& program = module.program(kernel, launch.check);
   check_launch(program, launch);
@@ -154,7 +166,15 @@ void run_kernel(LoadedModule& module, const Function& kernel, const Launch& laun
   if (launch.check) run.shadows.resize(module.memory().window_count());
   for (unsigned i = 0; i < run.block_size(); ++i)
     run.thread_ids.push_back(position_in(launch.block, i));
+  // What one cluster needs is known, so it is refused before it has filled the host's memory. A
+  // frame that is too large by itself is a fault of its thread.
+  const Routine& entry = program.routines[program.kernel];
+  check_claim((entry.frame_size * sizeof(Lanes::value_type) +
+               (entry.local_bytes <= Warp::max_local_bytes ? entry.local_bytes : 0)) *
+              run.block_size() * run.cluster_size());
   Scheduler(run).run_all();
+} catch (const std::bad_alloc&) {
+  fail<OutOfMemory>({}, "the host has too little memory to emulate {}", kernel.name.view());
 }
 
 }  // namespace tessel::ptx::emulator

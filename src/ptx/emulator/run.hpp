@@ -1,6 +1,7 @@
 // One launch of a kernel.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "ptx/emulator/checker.hpp"
@@ -27,7 +28,10 @@ struct Run {
   /// What each thread has at first, or 0 if `setmaxnreg` has no effect.
   unsigned starting_registers = 0;
   std::mutex printing = {};
+  std::atomic<std::uint64_t> claimed_bytes = 0;
 
+  /// Before registers, stacks or shared memory grow by so much. Throws OutOfMemory past a limit.
+  void claim(std::uint64_t bytes);
   unsigned block_size() const { return launch.block.x * launch.block.y * launch.block.z; }
   Dim3 cluster() const { return program.cluster.value_or(Dim3()); }
   unsigned cluster_size() const { return cluster().x * cluster().y * cluster().z; }
@@ -42,7 +46,7 @@ Dim3 position_in(Dim3 extent, std::uint64_t number);
 /// For `Run::starting_registers`.
 unsigned starting_registers(const Program& program);
 
-/// Throws a Fault, or an ArgumentError if the launch is not possible.
+/// Throws a Fault, OutOfMemory, or an ArgumentError if the launch is not possible.
 void run_kernel(LoadedModule& module, const Function& kernel, const Launch& launch,
                 std::vector<std::byte> parameters);
 

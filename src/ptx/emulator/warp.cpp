@@ -10,7 +10,6 @@
 namespace tessel::ptx::emulator {
 namespace {
 
-constexpr std::uint64_t max_local_bytes = std::uint64_t{512} << 10;
 /// Beyond those of the kernel itself.
 constexpr std::size_t max_called_registers = std::size_t{1} << 17;
 
@@ -57,6 +56,7 @@ void Warp::enter(unsigned lane, const Routine& routine, std::uint32_t frame) {
                             grouped(max_called_registers)));
   }
   if (end > registers_.size()) {
+    block.run.claim((end - registers_.size()) * sizeof(Lanes));
     registers_.resize(end);
     predicates_.resize(end);
   }
@@ -79,6 +79,7 @@ std::uint32_t Warp::push(unsigned lane, std::uint64_t bytes, std::uint32_t align
   const auto end = static_cast<std::uint32_t>(start + bytes);
   if (end > local_capacity_) {
     const std::size_t capacity = std::max<std::size_t>(2 * local_capacity_, (end + 63) / 64 * 64);
+    block.run.claim((capacity - local_capacity_) * warp_size);
     widen_rows(local_, local_capacity_, capacity);
     if (block.checker) widen_rows(local_written_, local_capacity_, capacity);
     local_capacity_ = capacity;

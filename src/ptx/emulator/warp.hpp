@@ -40,6 +40,7 @@ class Warp {
  public:
   /// No stack starts at a null pointer.
   static constexpr std::uint32_t stack_bottom = 16;
+  static constexpr std::uint64_t max_local_bytes = std::uint64_t{512} << 10;
 
   Warp(ThreadBlock& of, unsigned position);
 

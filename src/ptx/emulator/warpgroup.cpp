@@ -244,7 +244,7 @@ void decode_wgmma(Decoder& decoder) {
   decoder.op.mode = modifiers.take_one({"fence", "commit_group"}).value_or(0);
   const auto mark = [](Warp& warp, const Op& op, Mask party) {
     require_whole_warp(warp, op, party);
-    op.mode == 0 ? void(warp.flights.is_fenced = true) : warp.flights.commit();
+    op.mode == 0 ? void(warp.flights.is_fenced = true) : warp.flights.commit(warp, op);
   };
   make_collective(decoder, mark, decoder.constant(all_lanes));
 }

@@ -76,7 +76,7 @@ class Attempt {
   }
 
   Form form() const {
-    Form made;
+    Form made = {.has_idle_type = has_idle_type_};
     for (const auto& [subject, requirement] : requirements_) {
       const std::optional<std::string> lack = dialect_.lacks(requirement);
       if (!lack || made.unavailable) continue;
@@ -119,7 +119,9 @@ class Attempt {
       }
       if (choice != nullptr) {
         take(*choice);
-      } else if (!is_passed_over(modifier)) {
+      } else if (is_passed_over(modifier)) {
+        has_idle_type_ |= sequence == 1;
+      } else {
         fault(sequence == 1 ? 4 : 3, fmt::format("cannot have .{} here", modifier));
       }
     }
@@ -216,6 +218,7 @@ class Attempt {
   std::vector<Space> spaces_;
   std::optional<unsigned> product_;
   unsigned geometry_ = 0;
+  bool has_idle_type_ = false;
 };
 
 }  // namespace

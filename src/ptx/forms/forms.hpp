@@ -39,6 +39,8 @@ struct Form {
   std::size_t optional_operands = 0;
   /// Why the module's version or target does not have it.
   std::optional<std::string> unavailable = {};
+  /// Whether the opcode names a type that has no meaning there, and is passed over.
+  bool has_idle_type = false;
 };
 
 struct Forms {
