@@ -203,6 +203,13 @@ class Lexer {
 }  // namespace
 
 Tokens::Tokens(std::string_view source) {
+  // A tree may take 200 times the size of its text.
+  constexpr std::size_t most_mebibytes = 16;
+  if (source.size() > most_mebibytes << 20) {
+    throw Refusal(0, fmt::format("the shader exceeds the limit of {} MiB; compile each entry point "
+                                 "to a file of its own",
+                                 most_mebibytes));
+  }
   std::vector<Splice> splices = splice_lines(source, spliced_);
   Lexer(spliced_, std::move(splices)).read(tokens_);
 }

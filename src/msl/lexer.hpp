@@ -38,7 +38,7 @@ struct Token {
 /// The tokens of a source, and the text that they point into.
 class Tokens {
  public:
-  /// Refuses stray bytes, and directives that could change what the text means.
+  /// Refuses a very long source, stray bytes, and directives that could change what the text means.
   explicit Tokens(std::string_view source);
   Tokens(const Tokens&) = delete;
   Tokens& operator=(const Tokens&) = delete;

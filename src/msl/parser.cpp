@@ -1,5 +1,7 @@
 #include "msl/parser.hpp"
 
+#include <unordered_set>
+
 #include <fmt/core.h>
 
 #include "msl/constants.hpp"
@@ -68,7 +70,11 @@ Node* Parser::make(Kind kind, const Token* first, std::string_view text, const N
   node.first = first;
   node.last = at_ - 1;
   node.type = type;
-  node.children.assign(children.begin(), children.end());
+  if (!children.empty()) {
+    auto* list =
+        std::pmr::polymorphic_allocator<const Node*>(&shader_.arena).allocate(children.size());
+    node.children = {list, std::uninitialized_copy(children.begin(), children.end(), list)};
+  }
   for (Node* child : children) {
     child->parent = &node;
     node.height = std::max(node.height, child->height + 1);

@@ -2,7 +2,7 @@
 // Whatever it does not know is refused and never skipped, since it could hold a write.
 #pragma once
 
-#include <unordered_set>
+#include <set>
 
 #include "msl/scopes.hpp"
 
@@ -102,7 +102,7 @@ class Parser {
   Scopes scopes_;
   unsigned depth_ = 0;
   const Type* result_ = nullptr;
-  std::unordered_set<std::string> signatures_;
+  std::set<std::string> signatures_;
 };
 
 }  // namespace tessel::msl

@@ -9,16 +9,20 @@
 namespace tessel::msl {
 namespace {
 
+constexpr const char* scratch_stem = "scratch";
+constexpr const char* walk_suffix = "_walk";
+
 /// Names that the shader uses nowhere, so that they neither hide nor are hidden.
 class FreshNames {
  public:
   explicit FreshNames(const Tokens& tokens) {
     for (const Token& token : tokens.all()) {
-      if (token.kind == TokenKind::word) taken_.insert(token.text);
+      if (token.text.starts_with(scratch_stem) || token.text.find(walk_suffix) != token.text.npos)
+        taken_.insert(token.text);
     }
   }
 
-  /// The stems that are asked for do not end with a digit, so no two give one name.
+  /// A stem is `scratch_stem` or ends with `walk_suffix`, so no two give one name.
   std::string take(const std::string& stem) {
     for (std::size_t& count = counts_[stem];;) {
       std::string name = ++count == 1 ? stem : fmt::format("{}_{}", stem, count);
@@ -48,7 +52,7 @@ char sign_of(std::int32_t number) { return number < 0 ? '-' : '+'; }
 class Rewriter {
  public:
   Rewriter(std::string_view source, const Tokens& tokens)
-      : edits_(source), names_(tokens), scratch_(names_.take("scratch")) {}
+      : edits_(source), names_(tokens), scratch_(names_.take(scratch_stem)) {}
 
   void add_parameter(const Function& kernel) {
     edits_.insert_after(kernel.close[-1],
@@ -80,7 +84,7 @@ class Rewriter {
  private:
   void add_walk(const Node& loop, const Walk& walk) {
     const auto& [part, is_const, index] = walk.start;
-    const std::string name = names_.take(fmt::format("{}_walk", part->variable->name->text));
+    const std::string name = names_.take(std::string(part->variable->name->text) + walk_suffix);
     const std::string type =
         fmt::format("threadgroup {}{}*", is_const ? "const " : "", element_name(*part));
     edits_.insert_line_before(*loop.first, *loop.first,

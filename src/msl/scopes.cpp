@@ -8,7 +8,7 @@ namespace tessel::msl {
 
 void Scopes::close() {
   for (; declared_.size() > starts_.back(); declared_.pop_back()) {
-    meanings_[declared_.back()].pop_back();
+    *declared_.back().first = declared_.back().second;
   }
   starts_.pop_back();
 }
@@ -21,17 +21,17 @@ void Scopes::declare(Symbol& symbol) {
   if (hides_effects || is_scalar_name(name)) {
     refuse(*symbol.name, fmt::format("ambiguous: Metal declares '{}' too", name));
   }
-  std::vector<Meaning>& meanings = meanings_[name];
-  if (!meanings.empty() && meanings.back().depth == starts_.size()) {
+  Meaning& meaning = meanings_[name];
+  if (meaning.symbol != nullptr && meaning.depth == starts_.size()) {
     refuse(*symbol.name, fmt::format("ambiguous: '{}' is declared twice in one scope", name));
   }
-  meanings.push_back({&symbol, starts_.size()});
-  declared_.push_back(name);
+  declared_.emplace_back(&meaning, meaning);
+  meaning = {&symbol, starts_.size()};
 }
 
 Symbol* Scopes::find(std::string_view name) const {
   const auto found = meanings_.find(name);
-  return found == meanings_.end() || found->second.empty() ? nullptr : found->second.back().symbol;
+  return found == meanings_.end() ? nullptr : found->second.symbol;
 }
 
 }  // namespace tessel::msl

@@ -17,13 +17,15 @@ class Scopes {
 
  private:
   struct Meaning {
-    Symbol* symbol;
-    std::size_t depth;
+    Symbol* symbol = nullptr;
+    std::size_t depth = 0;
   };
 
-  /// The innermost is last.
-  std::unordered_map<std::string_view, std::vector<Meaning>> meanings_;
-  std::vector<std::string_view> declared_;
+  std::pmr::monotonic_buffer_resource arena_;
+  /// The innermost of each name.
+  std::pmr::unordered_map<std::string_view, Meaning> meanings_{&arena_};
+  /// For each declaration in scope, its entry there and what that held before.
+  std::vector<std::pair<Meaning*, Meaning>> declared_;
   /// Where each open scope starts in `declared_`.
   std::vector<std::size_t> starts_;
 };

@@ -47,7 +47,7 @@ const Node* statement_of(const Node& node) {
 }
 
 std::size_t argument_position(const Node& argument) {
-  const std::vector<const Node*>& all = argument.parent->children;
+  const std::span all = argument.parent->children;
   const auto found = std::ranges::lower_bound(all, argument.first, {}, &Node::first);
   return static_cast<std::size_t>(found - all.begin()) - 1;
 }

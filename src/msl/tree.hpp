@@ -6,6 +6,8 @@
 #include <concepts>
 #include <deque>
 #include <initializer_list>
+#include <map>
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
 
@@ -88,7 +90,7 @@ struct Node {
   const Token* first = nullptr;
   const Token* last = nullptr;
   const Node* parent = nullptr;
-  std::vector<const Node*> children;
+  std::span<const Node* const> children;
   /// Of a variable, or of a name unless Metal declares it.
   const Symbol* symbol = nullptr;
   /// Of a type or a cast. For a `return`, that of the function.
@@ -128,7 +130,7 @@ struct Symbol {
   std::vector<bool> takes_reference;
 
   /// Of a struct. The layout is absent if it is not known.
-  std::unordered_map<std::string_view, Type> fields;
+  std::map<std::string_view, Type> fields;
   std::optional<Layout> layout;
 
   /// Of a variable, or null.
@@ -140,9 +142,12 @@ struct Symbol {
 
 /// Owns the tree. It points into the tokens, which must outlive it.
 struct Shader {
-  std::deque<Node> nodes;
-  std::deque<Type> types;
-  std::deque<Symbol> symbols;
+  /// Holds the nodes and their lists of children, in the order of the text. Scattered over the
+  /// heap, those of a long shader would miss the cache at each step of a walk.
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::deque<Node> nodes{&arena};
+  std::pmr::deque<Type> types{&arena};
+  std::pmr::deque<Symbol> symbols{&arena};
   /// In the order of the text, so that callees come before their callers.
   std::deque<Function> functions;
 };

@@ -38,7 +38,7 @@ Test find_test(const Node& loop) {
   const bool is_endless =
       header.kind == Kind::empty || (header.constant && header.constant->value != 0);
   if (!is_endless) return {&header};
-  const std::vector<const Node*>& statements = loop[3].children;
+  const std::span statements = loop[3].children;
   const auto first =
       std::ranges::find_if(statements, [](const Node* each) { return essence(*each); });
   if (first != statements.end() && (*first)->kind == Kind::branch) {
