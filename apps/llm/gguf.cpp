@@ -1,5 +1,5 @@
 // A header is believed only as far as the file bears it out: every count is held against the bytes
-// that remain, and containers grow by what has been read.
+// that remain and against a limit, and containers grow by what has been read.
 #include "llm/gguf.hpp"
 
 #include <fcntl.h>
@@ -19,6 +19,12 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 using Bytes = std::span<const std::uint8_t>;
+
+/// The largest models have some thousands of tensors, and under a million tokens or merges, in a
+/// header of some tens of MB.
+constexpr std::uint64_t most_names = 1 << 20;
+constexpr std::uint64_t most_elements = 1 << 22;
+constexpr std::uint64_t most_header_bytes = 1 << 28;
 
 struct ValueType {
   std::string_view kind;
@@ -65,20 +71,25 @@ TensorType checked_type(const Gguf& file, std::string_view tensor, std::uint32_t
   for (const auto& [other, other_name] : other_types) {
     if (other == number) name = other_name;
   }
-  file.refuse(fmt::format("tensor {:?} has the unsupported block type {}; use a file with only {}",
-                          tensor, name, fmt::join(names, ", ")));
+  file.refuse(fmt::format("tensor {} has the unsupported block type {}; use a file with only {}",
+                          shown(tensor), name, fmt::join(names, ", ")));
 }
 
 std::size_t checked_product(const Gguf& file, std::string_view tensor, std::size_t a,
                             std::size_t b) {
   std::size_t product = 0;
   if (__builtin_mul_overflow(a, b, &product)) {
-    file.refuse(fmt::format("the size of tensor {:?} overflows 64 bits", tensor));
+    file.refuse(fmt::format("the size of tensor {} overflows 64 bits", shown(tensor)));
   }
   return product;
 }
 
 }  // namespace
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t longest = 100;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
 
 std::optional<tessel::Quantization> quantization_of(TensorType type) {
   switch (type) {
@@ -106,7 +117,7 @@ Storage storage_of(TensorType type) {
 /// Reads forwards, and refuses to pass the end.
 class Gguf::Cursor {
  public:
-  Cursor(const Gguf& file, Bytes bytes) : rest(bytes), file_(file) {}
+  Cursor(const Gguf& file, Bytes bytes) : rest(bytes), file_(file), size_(bytes.size()) {}
 
   /// Refuses unless `count` things of `size` bytes remain.
   void expect(std::uint64_t count, std::size_t size, std::string_view things) const {
@@ -115,8 +126,15 @@ class Gguf::Cursor {
                              place, count, things, rest.size()));
   }
 
+  void limit(std::uint64_t count, std::uint64_t most, std::string_view things) const {
+    if (count <= most) return;
+    file_.refuse(
+        fmt::format("{} has {} {}, which exceeds the limit of {}", place, count, things, most));
+  }
+
   Bytes take(std::uint64_t count) {
     expect(count, 1, "bytes");
+    limit(size_ - rest.size() + count, most_header_bytes, "bytes of header up to its end");
     const Bytes taken = rest.first(count);
     rest = rest.subspan(count);
     return taken;
@@ -139,7 +157,7 @@ class Gguf::Cursor {
     if (found.size() > longest) {
       file_.refuse(fmt::format("damaged: {} has {} bytes", place, found.size()));
     }
-    place = fmt::format("{} {:?}", of, found);
+    place = fmt::format("{} {}", of, shown(found));
     return found;
   }
 
@@ -149,18 +167,29 @@ class Gguf::Cursor {
 
  private:
   const Gguf& file_;
+  std::size_t size_;
 };
 
 Gguf::Gguf(const std::filesystem::path& path) : path_(path) {
+  map();
+  read_header();
+}
+
+Gguf::Gguf(Bytes bytes, std::filesystem::path name) : path_(std::move(name)), bytes_(bytes) {
+  read_header();
+}
+
+void Gguf::read_header() {
   constexpr std::size_t smallest_entry = 13;
   constexpr std::size_t smallest_tensor_entry = 24;
-  map();
   Cursor cursor(*this, bytes_);
   read_signature(cursor);
   const auto tensor_count = cursor.read<std::uint64_t>();
   const auto entry_count = cursor.read<std::uint64_t>();
   cursor.expect(tensor_count, smallest_tensor_entry, "tensors");
   cursor.expect(entry_count, smallest_entry, "keys");
+  cursor.limit(tensor_count, most_names, "tensors");
+  cursor.limit(entry_count, most_names, "keys");
   for (std::uint64_t i = 0; i < entry_count; ++i) read_entry(cursor);
   if (const auto parts = whole("split.count").value_or(1); parts > 1) {
     refuse(
@@ -194,7 +223,7 @@ void Gguf::read_signature(Cursor& cursor) const {
     refuse("this is a Git LFS pointer; fetch the model itself with `git lfs pull`");
   }
   if (const std::string_view magic = as_text(cursor.take(4)); magic != "GGUF") {
-    refuse(fmt::format("not a GGUF file: its magic number is {:?}, not \"GGUF\"", magic));
+    refuse(fmt::format("not a GGUF file: its magic number is {}, not \"GGUF\"", shown(magic)));
   }
   const auto version = cursor.read<std::uint32_t>();
   if (version == 2 || version == 3) return;
@@ -211,13 +240,14 @@ void Gguf::read_entry(Cursor& cursor) {
     found = {cursor.read<std::uint32_t>(), true, cursor.read<std::uint64_t>(), {}};
   }
   if (found.type == array_type) {
-    refuse(fmt::format("key {:?} holds nested arrays, which are unsupported", key));
+    refuse(fmt::format("key {} holds nested arrays, which are unsupported", shown(key)));
   }
   if (found.type >= std::size(value_types)) {
-    refuse(fmt::format("key {:?} has the unknown value type {}", key, found.type));
+    refuse(fmt::format("key {} has the unknown value type {}", shown(key), found.type));
   }
   const ValueType& type = value_types[found.type];
   cursor.expect(found.count, type.bytes, found.is_array ? "elements" : "value");
+  cursor.limit(found.count, most_elements, "elements");
   const Bytes start = cursor.rest;
   if (type.kind == text_kind) {
     for (std::uint64_t i = 0; i < found.count; ++i) cursor.text();
@@ -225,7 +255,7 @@ void Gguf::read_entry(Cursor& cursor) {
     cursor.take(found.count * type.bytes);
   }
   found.bytes = start.first(start.size() - cursor.rest.size());
-  if (!metadata_.emplace(key, found).second) refuse(fmt::format("key {:?} is repeated", key));
+  if (!metadata_.emplace(key, found).second) refuse(fmt::format("key {} is repeated", shown(key)));
 }
 
 void Gguf::read_tensors(Cursor& cursor, std::uint64_t count) {
@@ -240,18 +270,18 @@ void Gguf::read_tensors(Cursor& cursor, std::uint64_t count) {
     const std::string_view name = cursor.name("tensor");
     const auto rank = cursor.read<std::uint32_t>();
     if (rank == 0 || rank > most_dimensions) {
-      refuse(fmt::format("tensor {:?} has {} dimensions, not 1 to 4", name, rank));
+      refuse(fmt::format("tensor {} has {} dimensions, not 1 to 4", shown(name), rank));
     }
     const std::size_t columns = cursor.read<std::uint64_t>();
     std::size_t rows = 1;
     for (std::uint32_t i = 1; i < rank; ++i) {
       rows = checked_product(*this, name, rows, cursor.read<std::uint64_t>());
     }
-    if (rows == 0 || columns == 0) refuse(fmt::format("tensor {:?} is empty", name));
+    if (rows == 0 || columns == 0) refuse(fmt::format("tensor {} is empty", shown(name)));
     const TensorType type = checked_type(*this, name, cursor.read<std::uint32_t>());
     const Storage storage = storage_of(type);
     if (columns % storage.block_values != 0) {
-      refuse(fmt::format("tensor {:?} has rows of {} values, but a block of {} holds {}", name,
+      refuse(fmt::format("tensor {} has rows of {} values, but a block of {} holds {}", shown(name),
                          columns, storage.name, storage.block_values));
     }
     const std::size_t blocks = checked_product(*this, name, rows, columns / storage.block_values);
@@ -271,19 +301,20 @@ void Gguf::read_tensors(Cursor& cursor, std::uint64_t count) {
   for (auto [tensor, offset, size] : list) {
     if (offset > data.size() || size > data.size() - offset) {
       refuse(
-          fmt::format("truncated or damaged: tensor {:?}, of {} bytes at offset {}, is past the "
+          fmt::format("truncated or damaged: tensor {}, of {} bytes at offset {}, is past the "
                       "end of the {} bytes of data",
-                      tensor.name, size, offset, data.size()));
+                      shown(tensor.name), size, offset, data.size()));
     }
     if (offset % alignment != 0) {
-      refuse(fmt::format("tensor {:?} is misaligned: its offset {} is not a multiple of {}",
-                         tensor.name, offset, alignment));
+      refuse(fmt::format("tensor {} is misaligned: its offset {} is not a multiple of {}",
+                         shown(tensor.name), offset, alignment));
     }
     if (offset < end) {
-      refuse(fmt::format("tensors {:?} and {:?} overlap", tensors_.back().name, tensor.name));
+      refuse(fmt::format("tensors {} and {} overlap", shown(tensors_.back().name),
+                         shown(tensor.name)));
     }
     if (!tensor_indices_.emplace(tensor.name, tensors_.size()).second) {
-      refuse(fmt::format("tensor {:?} is repeated", tensor.name));
+      refuse(fmt::format("tensor {} is repeated", shown(tensor.name)));
     }
     end = offset + size;
     tensor.bytes = data.subspan(offset, size);
@@ -300,14 +331,14 @@ const Gguf::Entry* Gguf::entry(std::string_view key, std::string_view kind, bool
   const auto phrase = [](std::string_view of, bool many) {
     return many ? fmt::format("an array of {}s", of) : fmt::format("a {}", of);
   };
-  refuse(fmt::format("key {:?} holds {}, not {}", key, phrase(actual, value.is_array),
+  refuse(fmt::format("key {} holds {}, not {}", shown(key), phrase(actual, value.is_array),
                      phrase(kind, is_array)));
 }
 
 std::uint64_t Gguf::read_whole(Cursor& cursor, std::uint32_t type, std::string_view key) const {
   const Bytes bytes = cursor.take(value_types[type].bytes);
   if (value_types[type].is_signed && bytes.back() >= 0x80) {
-    refuse(fmt::format("key {:?} holds a negative number", key));
+    refuse(fmt::format("key {} holds a negative number", shown(key)));
   }
   std::uint64_t value = 0;
   std::memcpy(&value, bytes.data(), bytes.size());
@@ -367,7 +398,7 @@ void Gguf::forget(Bytes bytes) const {
   // Any other memory would be zeroed.
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(bytes.data()) -
                              reinterpret_cast<std::uintptr_t>(bytes_.data());
-  if (offset > bytes_.size() || bytes.size() > bytes_.size() - offset) return;
+  if (!mapping_ || offset > bytes_.size() || bytes.size() > bytes_.size() - offset) return;
   // Reading a page maps its neighbours too, as far as the edges of a huge page.
   constexpr std::size_t reach = std::size_t{2} << 20;
   const std::size_t first = (std::max(offset, reach) - reach) / reach * reach;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,9 @@ class FileError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// A text from a file, for a message: in quotes, with escapes, and cut short if it is long.
+std::string shown(std::string_view text);
 
 /// The types that can be read, by the numbers that files give them.
 enum class TensorType : std::uint32_t {
@@ -61,6 +65,8 @@ class Gguf {
  public:
   /// Checks the header and the place of every tensor, and reads none of their values.
   explicit Gguf(const std::filesystem::path& path);
+  /// The same for bytes in memory, which must outlive it. Messages call them `name`.
+  Gguf(std::span<const std::uint8_t> bytes, std::filesystem::path name);
 
   /// Metadata. An absent key gives nothing, and one of another type is refused.
   std::optional<std::uint64_t> whole(std::string_view key) const;
@@ -92,6 +98,7 @@ class Gguf {
   };
 
   void map();
+  void read_header();
   void read_signature(Cursor& cursor) const;
   void read_entry(Cursor& cursor);
   void read_tensors(Cursor& cursor, std::uint64_t count);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <numbers>
 
 namespace llm {
@@ -19,8 +20,8 @@ class Settings {
   explicit Settings(const Gguf& file)
       : architecture(file.text("general.architecture").value_or("")), file_(file) {
     if (architecture == "llama" || architecture == "qwen2" || architecture == "qwen3") return;
-    file.refuse(fmt::format("its architecture is \"{}\", which is none of llama, qwen2 and qwen3",
-                            architecture));
+    file.refuse(fmt::format("its architecture is {}, which is none of llama, qwen2 and qwen3",
+                            shown(architecture)));
   }
 
   std::size_t count(std::string_view name, std::optional<std::size_t> usual = {}) const {
@@ -36,7 +37,8 @@ class Settings {
     const std::optional<double> given = file_.real(key(name));
     if (!given && !usual) file_.refuse(fmt::format("it has no {}", key(name)));
     const double value = given.value_or(usual.value_or(0));
-    require(std::isfinite(value) && value >= 0, name, fmt::format("{}", value));
+    require(value >= 0 && value <= std::numeric_limits<float>::max(), name,
+            fmt::format("{}", value));
     return value;
   }
 
@@ -78,7 +80,7 @@ Rope rope_of(const Gguf& file, const Settings& settings, const Shape& shape) {
   const std::string_view scaling = settings.text("rope.scaling.type", "linear");
   const bool is_yarn = scaling == "yarn";
   settings.require(is_yarn || scaling == "linear" || scaling == "none", "rope.scaling.type",
-                   fmt::format("\"{}\", which is none of none, linear and yarn", scaling));
+                   fmt::format("{}, which is none of none, linear and yarn", shown(scaling)));
   double stretch = settings.real("rope.scaling.factor", settings.real("rope.scale_linear", 1));
   if (stretch == 0 || scaling == "none") stretch = 1;
 
@@ -103,6 +105,12 @@ Rope rope_of(const Gguf& file, const Settings& settings, const Shape& shape) {
     rope.frequencies[i] =
         static_cast<float>(std::pow(base, -2 * pair / elements) *
                            std::lerp(1, 1 / stretch, stretched) / rope.frequencies[i]);
+  }
+  const auto is_finite = [](float value) { return std::isfinite(value); };
+  if (!is_finite(rope.magnitude) || !std::ranges::all_of(rope.frequencies, is_finite)) {
+    file.refuse(
+        fmt::format("its {} or its tensor rope_freqs.weight gives a number that is not finite",
+                    settings.key("rope.scaling")));
   }
   return rope;
 }

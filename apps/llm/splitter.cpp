@@ -114,7 +114,7 @@ Splitter::Splitter(const Gguf& file) {
     adds_beginning_ = rules.adds_beginning;
     return;
   }
-  file.refuse(fmt::format("the pre-tokenizer {:?} is unknown; the known ones are {}", name,
+  file.refuse(fmt::format("the pre-tokenizer {} is unknown; the known ones are {}", shown(name),
                           fmt::join(known, ", ")));
 }
 

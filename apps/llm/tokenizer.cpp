@@ -14,6 +14,8 @@ namespace llm {
 namespace {
 
 constexpr Token no_token = std::numeric_limits<Token>::max();
+/// Each length of special token costs a pass over the text, and a level of recursion.
+constexpr std::size_t longest_special = 1024;
 
 /// A file names one or two ends of generation, but models also stop with these.
 constexpr std::string_view end_spellings[] = {
@@ -61,9 +63,9 @@ std::vector<std::string_view> spellings_of(const Gguf& file) {
   if (!model) file.refuse("there is no tokenizer: the key tokenizer.ggml.model is missing");
   if (*model != "gpt2") {
     file.refuse(
-        fmt::format("the tokenizer {:?}{} is unsupported; use a model with byte-level BPE "
+        fmt::format("the tokenizer {}{} is unsupported; use a model with byte-level BPE "
                     "(\"gpt2\")",
-                    *model, *model == "llama" ? " (SentencePiece)" : ""));
+                    shown(*model), *model == "llama" ? " (SentencePiece)" : ""));
   }
   return required_texts(file, "tokenizer.ggml.tokens");
 }
@@ -110,7 +112,7 @@ void Tokenizer::read_merges(const Gguf& file) {
     const std::string_view merge = merges[rank];
     const std::size_t space = merge.find(' ', 1);
     if (space == std::string_view::npos) {
-      file.refuse(fmt::format("merge {} of the tokenizer, {:?}, is not a pair", rank, merge));
+      file.refuse(fmt::format("merge {} of the tokenizer, {}, is not a pair", rank, shown(merge)));
     }
     const Token left = find(merge.substr(0, space));
     const Token right = find(merge.substr(space + 1));
@@ -150,7 +152,11 @@ void Tokenizer::read_special_tokens(const Gguf& file) {
     const std::string_view spelling = spellings_[token];
     // Cutting at part of a character would leave text that is not UTF-8.
     if (valid_prefix(spelling) != spelling.size()) {
-      file.refuse(fmt::format("special token {}, {:?}, is not UTF-8", token, spelling));
+      file.refuse(fmt::format("special token {}, {}, is not UTF-8", token, shown(spelling)));
+    }
+    if (spelling.size() > longest_special) {
+      file.refuse(fmt::format("special token {} has {} bytes, which exceeds the limit of {}", token,
+                              spelling.size(), longest_special));
     }
     specials_[spelling.size()][spelling] = token;
     starts_special_.set(index_of(spelling[0]));

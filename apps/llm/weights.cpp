@@ -27,7 +27,7 @@ class Loader {
     take_all();
     for (const FileTensor& tensor : file_.tensors()) {
       if (!taken_.contains(&tensor) && tensor.name != "rope_freqs.weight")
-        file_.refuse(fmt::format("it has a tensor {}, which is unsupported", tensor.name));
+        file_.refuse(fmt::format("it has a tensor {}, which is unsupported", shown(tensor.name)));
     }
     is_copying_ = true;
     return take_all();

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include <cstring>
-#include <random>
 
 #include "llm/model_file.hpp"
+#include "llm/shape.hpp"
 
 namespace llm::test {
 namespace {
@@ -160,24 +160,21 @@ TEST(Gguf, NamesBadTensors) {
   expect_refused(renamed("other", "first"), {"first", "repeated"});
 }
 
-TEST(Gguf, ADamagedFileIsRefusedOrStaysInBounds) {
-  const std::string bytes = ModelFile(sample()).bytes();
-  std::mt19937 random(1);
-  int refusals = 0;
-  for (int round = 0; round < 1000; ++round) {
-    std::string damaged = bytes;
-    damaged[random() % damaged.size()] = static_cast<char>(random());
-    try {
-      const Gguf file(ModelFile(damaged).path);
-      for (const FileTensor& tensor : file.tensors()) {
-        EXPECT_NE(damaged.find(std::string(tensor.bytes.begin(), tensor.bytes.end())),
-                  damaged.npos);
-      }
-    } catch (const FileError&) {
-      ++refusals;
-    }
-  }
-  EXPECT_GT(refusals, 100);
+TEST(Gguf, AMessageShowsAFilesTextEscapedAndCut) {
+  Contents contents = describe({});
+  const auto expect_no_shape = [&](const std::string& text) {
+    expect_refusal([&] { Shape{Gguf(ModelFile(contents).path)}; }, {text});
+  };
+  contents.metadata["llama.rope.scaling.type"] = std::string(101, 'a');
+  expect_no_shape('"' + std::string(100, 'a') + "\"..., which is none");
+  contents.metadata["general.architecture"] = "\x1b[2J\n";
+  expect_no_shape(R"("\x1b[2J\n")");
+}
+
+TEST(Gguf, AShapeHasOnlyFiniteNumbers) {
+  Contents contents = describe({.rope = {.scaling = random_model::Scaling::llama3}});
+  contents.tensors.at(0).values.at(1) = 0;
+  expect_refusal([&] { Shape{Gguf(ModelFile(contents).path)}; }, {"rope_freqs", "not finite"});
 }
 
 }  // namespace

@@ -158,6 +158,8 @@ TEST_F(Vocabulary, MissingKeysAreNamed) {
 }
 
 TEST_F(Vocabulary, DamageIsNamed) {
+  set_token(padding, std::string(1025, '<'), 3);
+  expect_refused({"special token 300", "limit of 1024"});
   set_token(padding, "\xc3", 3);
   expect_refused({"special token 300", "not UTF-8"});
   key("eos_token_id") = Token{320};
