@@ -12,7 +12,9 @@
 namespace tessel::storage {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
+/// Only for writing: it searches its keys one by one, and copies its values as it grows.
+using OrderedJson = nlohmann::ordered_json;
 using Outcome = TuningResult::Outcome;
 
 constexpr std::string_view format_name = "tessel-tuning";
@@ -92,7 +94,44 @@ TuningRow row_of(const Entry& entry) {
   return row;
 }
 
+/// Goes through a text before its tree is built, which may take 40 times its size.
+class Measure : public nlohmann::json_sax<Json> {
+ public:
+  explicit Measure(std::string_view name) : name_(name) {}
+
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(std::int64_t /*value*/) override { return count(); }
+  bool number_unsigned(std::uint64_t /*value*/) override { return count(); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return count(); }
+  bool string(std::string& /*value*/) override { return count(); }
+  bool binary(Json::binary_t& /*value*/) override { return count(); }
+  bool start_object(std::size_t /*size*/) override { return count(); }
+  bool start_array(std::size_t /*size*/) override { return count(); }
+  bool key(std::string& /*name*/) override { return true; }
+  bool end_object() override { return true; }
+  bool end_array() override { return true; }
+  /// Building the tree reports it.
+  bool parse_error(std::size_t /*offset*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  bool count() {
+    constexpr std::size_t most_values = std::size_t{1} << 22;
+    if (++values_ <= most_values) return true;
+    throw Error(fmt::format("{}: it exceeds the limit of {} JSON values; nothing was imported",
+                            name_, grouped(most_values)));
+  }
+
+  std::string_view name_;
+  std::size_t values_ = 0;
+};
+
 Json parsed(std::string_view text, std::string_view name) {
+  Measure measure(name);
+  Json::sax_parse(text, &measure);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
@@ -109,21 +148,22 @@ Json parsed(std::string_view text, std::string_view name) {
 }  // namespace
 
 std::string export_text(std::span<const TuningRow> rows) {
-  Json results = Json::array();
+  OrderedJson results = OrderedJson::array();
   for (const auto& [tuner, device, shape, tag, result] : rows) {
-    Json& entry = results.emplace_back(Json{{"tuner", tuner},
-                                            {"device", device},
-                                            {"shape", shape},
-                                            {"tag", tag},
-                                            {"candidate", result.candidate},
-                                            {"outcome", name_of(result.outcome)}});
+    OrderedJson& entry = results.emplace_back(OrderedJson{{"tuner", tuner},
+                                                          {"device", device},
+                                                          {"shape", shape},
+                                                          {"tag", tag},
+                                                          {"candidate", result.candidate},
+                                                          {"outcome", name_of(result.outcome)}});
     if (result.outcome == Outcome::timed) {
       entry["seconds"] = result.seconds;
     } else {
       entry["note"] = result.note;
     }
   }
-  const Json whole = {{"format", format_name}, {"version", version}, {"results", results}};
+  const OrderedJson whole = {
+      {"format", format_name}, {"version", version}, {"results", std::move(results)}};
   // A note is an exception's message, in any encoding.
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
