@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <regex>
+#include <sstream>
 
 namespace commands {
 namespace {
@@ -10,13 +11,29 @@ constexpr std::string_view magic = "\x93NUMPY";
 /// That of NumPy's own reader.
 constexpr std::size_t max_header_bytes = 10000;
 
-std::smatch field(const std::string& header, const std::string& name, const std::string& value) {
-  std::smatch found;
-  if (!std::regex_search(header, found, std::regex("['\"]" + name + "['\"]\\s*:\\s*" + value))) {
-    throw std::runtime_error(name == "descr" ? "its elements are not plain numbers"
-                                             : "its header has no valid " + name);
+/// A key of the header's dictionary, and a pattern for its value.
+class Field {
+ public:
+  Field(const std::string& name, const std::string& value, std::string lack)
+      : pattern_("['\"]" + name + "['\"] ?: ?" + value), lack_(std::move(lack)) {}
+
+  std::smatch in(const std::string& header) const {
+    std::smatch found;
+    if (!std::regex_search(header, found, pattern_)) throw std::runtime_error(lack_);
+    return found;
   }
-  return found;
+
+ private:
+  std::regex pattern_;
+  std::string lack_;
+};
+
+/// Each run of white space becomes one space. `std::regex` recurses for each byte that it matches.
+std::string squeezed(std::string_view header) {
+  std::istringstream words{std::string(header)};
+  std::string text;
+  for (std::string word; words >> word;) text += word + ' ';
+  return text;
 }
 
 }  // namespace
@@ -33,20 +50,27 @@ std::size_t npy_header_size(std::string_view contents) {
   if (length > std::min(max_header_bytes, contents.size() - start))
     throw std::runtime_error("its header is cut short, or too long");
 
-  const std::string header(contents.substr(start, length));
-  const std::smatch type = field(header, "descr", "['\"]([<>|=]?)[biufcV](\\d{1,6})['\"]");
+  static const Field type_field("descr", R"(['"]([<>|=]?)[biufcV](\d{1,6})['"])",
+                                "its elements are not plain numbers");
+  // NumPy has up to 64 axes, and Python 2 wrote an L after a number.
+  static const Field shape_field("shape", R"(\( ?((?:\d{1,19}L? ?, ?){0,64}(?:\d{1,19}L?)?) ?\))",
+                                 "its header has no valid shape");
+  static const Field order_field("fortran_order", "(True|False)",
+                                 "its header has no valid fortran_order");
+  static const std::regex number("\\d+");
+  const std::string header = squeezed(contents.substr(start, length));
+  const std::smatch type = type_field.in(header);
   double bytes = std::stod(type[2]);
   if (type[1] == ">" && bytes > 1)
     throw std::runtime_error("it is big-endian; save it with astype and a type that starts with <");
-  const std::string shape = field(header, "shape", "\\(([\\d\\s,L]{0,999})\\)")[1];
-  const std::regex number("\\d{1,19}");
+  const std::string shape = shape_field.in(header)[1];
   int long_axes = 0;
   for (auto extent = std::sregex_iterator(shape.begin(), shape.end(), number);
        extent != std::sregex_iterator(); ++extent) {
     bytes *= std::stod(extent->str());
     long_axes += std::stod(extent->str()) > 1 ? 1 : 0;
   }
-  if (field(header, "fortran_order", "(True|False)")[1] == "True" && long_axes > 1) {
+  if (order_field.in(header)[1] == "True" && long_axes > 1) {
     throw std::runtime_error("it is in Fortran order; save it with ascontiguousarray");
   }
   const std::size_t present = contents.size() - start - length;

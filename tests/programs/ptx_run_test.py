@@ -57,6 +57,7 @@ class Files(ProgramCase):
             (npy(FLOATS, descr=">f4"), "big-endian"),
             (npy(FLOATS, "(2, 2)", fortran=True), "Fortran"),
             (npy(FLOATS, descr="|O"), "not plain numbers"),
+            (npy(FLOATS, "(2 2)"), "no valid shape"),
             (npy(FLOATS)[:-1], "does not match its shape"),
             (npy(FLOATS)[:40], "cut short"),
             (FLOATS, "not an .npy file"),
