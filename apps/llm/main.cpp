@@ -34,7 +34,8 @@ struct Options {
 /// Makes each end of a line a newline, and leaves out what editors add: a byte order mark, and the
 /// newline that ends the file.
 std::string read_prompt(const std::filesystem::path& path) {
-  std::string text = program::read_file(path);
+  constexpr std::uint64_t most_bytes = 16 << 20;
+  std::string text = program::read_file(path, most_bytes);
   if (text.find('\0') != std::string::npos) {
     throw std::runtime_error(
         fmt::format("{} has zero bytes, as UTF-16 does; save it as UTF-8", path.string()));

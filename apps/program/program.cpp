@@ -16,6 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::uint64_t most_streamed_bytes = std::uint64_t{256} << 20;
+
 void write_to(const fs::path& path, const NewFile& contents) {
   std::ofstream file(path, std::ios::binary);
   for (const std::string_view part : contents.parts) file << part;
@@ -48,24 +50,42 @@ int run(const char* name, void (*describe)(CLI::App&), int argc, char** argv) {
     return error.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : wrong_usage;
+  } catch (const std::bad_alloc&) {
+    std::cerr << name << ": error: there is not enough memory for this input\n";
+    return failed;
   } catch (const std::exception& error) {
     std::cerr << name << ": error: " << error.what() << '\n';
     return failed;
   }
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes) try {
+  const bool is_regular = fs::is_regular_file(path);
+  const bool has_lower_limit = !is_regular && most_bytes > most_streamed_bytes;
+  const auto check_size = [&](std::uint64_t size) {
+    const std::uint64_t most = has_lower_limit ? most_streamed_bytes : most_bytes;
+    if (size <= most) return;
+    throw std::runtime_error("cannot read " + path.string() + ": it exceeds the limit of " +
+                             std::to_string(most) + " bytes" +
+                             (has_lower_limit ? " for a pipe or a device; save it to a file" : ""));
+  };
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
-  if (std::filesystem::is_regular_file(path)) bytes.reserve(std::filesystem::file_size(path));
+  const std::uint64_t expected = is_regular ? fs::file_size(path) : 0;
+  check_size(expected);
+  bytes.reserve(expected);
   std::array<char, 65536> chunk;
   while (file.read(chunk.data(), chunk.size()) || file.gcount() > 0) {
-    bytes.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+    const auto count = static_cast<std::size_t>(file.gcount());
+    check_size(bytes.size() + count);
+    bytes.append(chunk.data(), count);
   }
   if (!file.eof()) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
   }
   return bytes;
+} catch (const std::bad_alloc&) {
+  throw std::system_error(ENOMEM, std::generic_category(), "cannot read " + path.string());
 }
 
 void save_files(const std::vector<NewFile>& files) {

@@ -14,8 +14,9 @@ enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
 /// is printed as it is, and a `CLI::RuntimeError` gives only its status.
 int run(const char* name, void (*describe)(CLI::App&), int argc, char** argv);
 
-/// The bytes of a file. Throws, with its path and the cause, if it cannot be read.
-std::string read_file(const std::filesystem::path& path);
+/// The bytes of a file. Throws, with its path and the cause, if it cannot be read or has more than
+/// `most_bytes`. A pipe or a device may have no end, so its limit is at most 256 MiB.
+std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes);
 
 struct NewFile {
   std::filesystem::path path;

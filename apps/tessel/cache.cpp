@@ -102,7 +102,8 @@ void export_to(const std::string& path) {
 }
 
 void import_from(const std::string& path) {
-  const std::vector<TuningRow> rows = import_text(program::read_file(path), path);
+  constexpr std::uint64_t most_bytes = 64 << 20;
+  const std::vector<TuningRow> rows = import_text(program::read_file(path, most_bytes), path);
   opened<TuningStore>().keep(rows);
   std::cerr << "tuning results imported: " << rows.size() << '\n';
 }

@@ -16,6 +16,9 @@ void add_emit(CLI::App& app);
 /// `tessel msl optimize IN -o OUT [--scratch-bytes N]`
 void add_msl(CLI::App& app);
 
+/// A place in a module has 32 bits.
+inline constexpr std::uint64_t most_ptx_bytes = 0xffff'fffe;
+
 /// `tessel ptx check|fmt|info|ast`. Gives the `ptx` command, to which more can be added.
 CLI::App& add_ptx(CLI::App& app);
 /// `tessel ptx run`

@@ -12,6 +12,8 @@ namespace fs = std::filesystem;
 namespace msl = tessel::msl;
 
 constexpr int declined = 3;
+/// Far more than the optimiser takes, since a shader that it declines is still copied.
+constexpr std::uint64_t most_bytes = 128 << 20;
 
 struct Arguments {
   std::string input;
@@ -26,7 +28,8 @@ void print_decline(const msl::Result& result, const std::string& path) {
 }
 
 void optimize(const Arguments& arguments) {
-  const msl::Result result = msl::optimize(program::read_file(arguments.input), arguments.options);
+  const msl::Result result =
+      msl::optimize(program::read_file(arguments.input, most_bytes), arguments.options);
   const bool is_rewritten = result.outcome == msl::Outcome::rewritten;
   std::error_code absent;
   if (is_rewritten || !fs::equivalent(arguments.input, arguments.output, absent)) {

@@ -15,14 +15,11 @@ void check(const std::vector<std::string>& paths) {
   bool has_failed = false;
   for (const std::string& path : paths) {
     try {
-      const ptx::Source source(program::read_file(path), path);
+      const ptx::Source source(program::read_file(path, most_ptx_bytes), path);
       const std::vector<ptx::Diagnostic> errors = ptx::check(source);
       std::cerr << to_string(errors, source);
       has_failed |= !errors.empty();
-    } catch (const ptx::InvalidModule& error) {
-      std::cerr << error.what() << '\n';
-      has_failed = true;
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       std::cerr << "tessel: error: " << error.what() << '\n';
       has_failed = true;
     }
@@ -32,7 +29,7 @@ void check(const std::vector<std::string>& paths) {
 
 /// Syntax only, so that fragments and modules with other errors can be read.
 ptx::Module parse_file(const std::string& path) {
-  auto [module, errors] = ptx::parse(program::read_file(path), path);
+  auto [module, errors] = ptx::parse(program::read_file(path, most_ptx_bytes), path);
   if (errors.empty()) return std::move(module);
   std::cerr << ptx::to_string(errors, *module.source);
   throw CLI::RuntimeError(program::failed);

@@ -78,6 +78,10 @@ const TypeRow& type_named(const std::string& word, std::string name) {
   return types.at(name);
 }
 
+std::size_t physical_memory() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
 bool is_npy(const fs::path& path) {
   return CLI::detail::to_lower(path.extension().string()) == ".npy";
 }
@@ -92,7 +96,7 @@ KernelArgument from_hex(const std::string& word, std::string_view digits) {
 }
 
 KernelArgument from_file(const fs::path& path, bool is_saved) {
-  const std::string contents = program::read_file(path);
+  const std::string contents = program::read_file(path, physical_memory());
   try {
     const std::string name = CLI::detail::to_lower(path.filename().string());
     if (name.ends_with(".npz") || name.ends_with(".npy.gz"))
@@ -114,7 +118,7 @@ KernelArgument new_file(const std::string& word, const std::string& rest) {
   const fs::path path = rest.substr(0, before);
   const TypeRow& type = type_named(word, rest.substr(before + 1, last - before - 1));
   const auto count = number_in<std::size_t>(word, std::string_view(rest).substr(last + 1));
-  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const std::size_t memory = physical_memory();
   if (count > memory / type.bytes())
     refuse(word, "it exceeds this machine's " + std::to_string(memory) + " bytes of memory");
   return {.elements = std::vector<std::uint8_t>(count * type.bytes()),

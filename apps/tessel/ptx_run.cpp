@@ -67,8 +67,9 @@ void run(Options& options, bool has_step_limit) {
   options.launch.grid = extent_in("--grid", options.grid);
   options.launch.block = extent_in("--block", options.block);
   std::vector<KernelArgument> arguments = read_arguments(options.arguments);
+  std::string text = program::read_file(options.file, most_ptx_bytes);
   try {
-    (is_emulated ? emulate : run_on_gpu)(options, program::read_file(options.file), arguments);
+    (is_emulated ? emulate : run_on_gpu)(options, std::move(text), arguments);
   } catch (const ptx::Fault& fault) {
     if (fault.witnesses.empty()) throw;
     throw ptx::InvalidModule(fault.what());

@@ -37,7 +37,9 @@ if(TESSEL_PROGRAMS)
 
   add_executable(tessel-llm-sample llm_sample.cpp)
   target_link_libraries(tessel-llm-sample PRIVATE tessel-random-model)
+  tessel_add_script_test(limits)
   tessel_add_script_test(llm)
+  tessel_add_script_test(saved_files)
   add_dependencies(tessel-tests tessel-llm tessel-llm-sample)
 endif()
 
