@@ -6,6 +6,10 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 # `make test` fails if it has to leave out one of these.
 REQUIRED_DEVICES ?=
+# `make fuzz` runs each of these for so long, with these further options of libFuzzer.
+FUZZ_TARGETS ?= ptx_syntax ptx_emulation msl gguf npy cache_import
+FUZZ_SECONDS ?= 600
+FUZZ_FLAGS ?=
 
 NEED = @tools/install_packages.sh
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
@@ -14,7 +18,7 @@ BUILD = cmake --build --preset default --parallel $(JOBS)
 SOURCES = find include src apps examples benchmarks tests tools \
 	\( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' \) -print0
 
-.PHONY: build demo test test-full bench install lint format clean
+.PHONY: build demo test test-full fuzz bench install lint format clean
 .NOTPARALLEL:
 
 build:
@@ -44,6 +48,16 @@ test-full: test build
 	cmake --build --preset clang --parallel $(JOBS)
 	ctest --preset clang --parallel $(JOBS)
 
+fuzz:
+	$(NEED) build fuzz
+	cmake --preset fuzz --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build --preset fuzz --parallel $(JOBS)
+	for target in $(FUZZ_TARGETS); do \
+	  build-fuzz/bin/tessel-fuzz-$$target build-fuzz/corpus/$$target \
+	    -artifact_prefix=build-fuzz/$$target- -max_total_time=$(FUZZ_SECONDS) -max_len=16384 \
+	    -timeout=30 -entropic_scale_per_exec_time=1 $(FUZZ_FLAGS) || exit; \
+	done
+
 bench:
 	$(NEED) build test peers
 	@tools/install_environment.sh
@@ -72,4 +86,4 @@ format:
 	$(SOURCES) | xargs -0 clang-format-19 -i
 
 clean:
-	rm -rf build build-dev build-gpu build-clang
+	rm -rf build build-dev build-gpu build-clang build-thread build-fuzz

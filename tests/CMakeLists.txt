@@ -7,7 +7,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB_RECURSE standalone_sources CONFIGURE_DEPENDS compile_fail/*.cpp programs/*.cpp
-  devices/cuda/driver/*.cpp devices/vulkan/layer/*.cpp stress/*.cpp)
+  devices/cuda/driver/*.cpp devices/vulkan/layer/*.cpp fuzz/libfuzzer.cpp stress/*.cpp)
 # tests/support holds the shared helpers, and as *_test.cpp the unit tests of src/support.
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
 file(GLOB_RECURSE stand_in_sources CONFIGURE_DEPENDS stand_in/*.cpp)
@@ -43,7 +43,11 @@ function(tessel_add_test_program name)
   endif()
 endfunction()
 
-tessel_add_test_program(unit ${unit_sources})
+tessel_add_test_program(unit ${unit_sources} ${PROJECT_SOURCE_DIR}/apps/tessel/npy.cpp)
+# The preset `fuzz` builds it. Here it is only so that the linter sees it.
+add_library(tessel-fuzz-entry OBJECT EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp)
+target_link_libraries(tessel-fuzz-entry PRIVATE tessel-test-settings)
+target_compile_definitions(tessel-fuzz-entry PRIVATE TESSEL_FUZZ_TARGET=ptx_syntax)
 if(TESSEL_CUDA)
   add_subdirectory(devices/cuda/driver)
 endif()

@@ -14,6 +14,7 @@ packages_of() {
     peers) echo pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers glslang-tools ;;
     browser) echo chromium ;;
     clang) echo clang-19 ;;
+    fuzz) echo clang-19 libclang-rt-19-dev ;;
     format) echo clang-format-19 ;;
     lint) echo clang-tidy-22 python3 ;;
     speed) echo ccache mold ;;
