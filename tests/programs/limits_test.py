@@ -12,7 +12,7 @@ MILLION = 1_000_000
 HEAD = ".version 8.0\n.target sm_90a\n.address_size 64\n"
 REGISTERS = ".reg .b32 r; .reg .b64 d; .reg .pred p;"
 SHADER = "kernel void k() { %s }"
-EXPORT = '{"format": "tessel-tuning", "version": 1, "more": %s, "results": []}'
+EXPORT = '{"more": %s, "format": "tessel-tuning", "version": 1, "results": []}'
 LAUNCH = "--kernel", "k", "--grid", 1, "--block", 1
 
 
