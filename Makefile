@@ -18,7 +18,7 @@ BUILD = cmake --build --preset default --parallel $(JOBS)
 SOURCES = find include src apps examples benchmarks tests tools \
 	\( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' \) -print0
 
-.PHONY: build demo test test-full fuzz bench install lint format clean
+.PHONY: build demo test test-full test-threads fuzz bench install lint format clean
 .NOTPARALLEL:
 
 build:
@@ -47,6 +47,13 @@ test-full: test build
 	cmake --preset clang --log-level=WARNING $(CMAKE_FLAGS)
 	cmake --build --preset clang --parallel $(JOBS)
 	ctest --preset clang --parallel $(JOBS)
+
+test-threads:
+	$(NEED) build test fuzz
+	cmake --preset thread --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build --preset thread --parallel $(JOBS)
+	TSAN_OPTIONS=suppressions=tests/stress/libraries.supp \
+	  build-thread/bin/tessel-stress --gtest_filter='*Threads*:*Destroyed*'
 
 fuzz:
 	$(NEED) build fuzz

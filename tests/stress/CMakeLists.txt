@@ -6,9 +6,15 @@ endif()
 if(NOT TARGET tessel-faulty-layer)
   list(FILTER sources EXCLUDE REGEX "/graphics_")
 endif()
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  # A sanitizer has its own `operator new`, and needs terabytes of addresses.
+  list(FILTER sources EXCLUDE REGEX "/(host_faults|limits)_test")
+endif()
 tessel_add_test_program(stress ${sources})
-target_link_options(tessel-stress PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(sources MATCHES /host_faults_test)
+  target_link_options(tessel-stress PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()
 foreach(part driver layer)
   if(TARGET tessel-faulty-${part})
     string(TOUPPER TESSEL_FAULTY_${part} name)
