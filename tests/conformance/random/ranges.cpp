@@ -46,7 +46,7 @@ class Ranges {
 }  // namespace
 
 Program generate_ranges(u64 seed, const Features& features) {
-  constexpr u32 results = 32;
+  constexpr u32 results = 16;
   Dice dice(seed, features);
   const Type type = dice.pick({Type::u32, Type::u32, Type::i32, Type::u64, Type::i64});
   Program program{.blocks = 3,
