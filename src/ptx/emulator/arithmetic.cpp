@@ -70,7 +70,13 @@ Word canonical(float value) {
   return std::isnan(value) ? 0x7fffffff : std::bit_cast<std::uint32_t>(value);
 }
 
-#if defined(__x86_64__)
+// A clone is chosen before ThreadSanitizer has started, by code that would call it.
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define TESSEL_THREAD_SANITIZER
+#endif
+#endif
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(TESSEL_THREAD_SANITIZER)
 #define TESSEL_WITH_FMA [[gnu::target_clones("arch=x86-64-v3", "default")]]
 #else
 #define TESSEL_WITH_FMA
