@@ -56,9 +56,10 @@ Position Source::position(std::uint32_t offset) const {
 }
 
 std::string_view Source::line(std::uint32_t number) const {
-  if (number == 0 || number > line_starts().size()) return {};
-  std::string_view rest = std::string_view(text_).substr(line_starts()[number - 1]);
-  rest = rest.substr(0, rest.find('\n'));
+  const std::vector<std::uint32_t>& starts = line_starts();
+  if (number == 0 || number > starts.size()) return {};
+  const std::size_t end = number < starts.size() ? starts[number] - 1 : text_.size();
+  std::string_view rest = std::string_view(text_).substr(0, end).substr(starts[number - 1]);
   if (rest.ends_with('\r')) rest.remove_suffix(1);
   return rest;
 }
