@@ -140,7 +140,7 @@ TEST_F(VulkanLimits, APortabilitySubsetIsEnabled) {
   expect_error<DeviceError>([] { Device::open("vulkan"); }, {"a feature is missing"});
 }
 
-TEST_F(VulkanLimits, EarlierBatchesAreDoneBeforeAFailureIsThrown) {
+TEST_F(VulkanLimits, EarlierBatchesAreDoneBeforeALossIsThrown) {
   static std::atomic<u64> submitted;
   vk().QueueSubmit = [](auto... arguments) {
     ++submitted;
@@ -155,10 +155,10 @@ TEST_F(VulkanLimits, EarlierBatchesAreDoneBeforeAFailureIsThrown) {
   const Stream stream = device.stream();
   const auto out = device.alloc<u32>(8);
   stream.record().done();
-  vk().QueueSubmit = [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; };
+  vk().QueueSubmit = [](auto...) { return VK_ERROR_UNKNOWN; };
   out.fill(1);
-  // Whoever meets this may free buffers and pipelines.
-  expect_error<OutOfMemory>([&] { device.sync(); });
+  // Whoever meets this frees buffers and pipelines, and does not wait again.
+  expect_error<DeviceLost>([&] { device.sync(); });
   EXPECT_EQ(count, submitted);
 }
 

@@ -118,7 +118,11 @@ TEST_F(Vulkan, NothingIsReadAfterALaunchHasBeenLost) {
 TEST_F(Vulkan, ALostDeviceStaysLost) {
   const auto out = device->alloc<u32>(8);
   device->sync();
-  vk().WaitSemaphores = [](auto...) { return VK_ERROR_DEVICE_LOST; };
+  // Nothing is still running on a device that is lost.
+  vk().WaitSemaphores = [](auto... arguments) {
+    real.WaitSemaphores(arguments...);
+    return VK_ERROR_DEVICE_LOST;
+  };
   expect_error<DeviceLost>(
       [&] {
         device->launch(increment, one_block(8), out);
