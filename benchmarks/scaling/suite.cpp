@@ -22,9 +22,11 @@ struct NamedTarget {
   unsigned shrinking = 1;
 };
 
-const NamedTarget targets[] = {
-    {"ir", Target::ir()},     {"ptx", Target::ptx(90)}, {"spirv", Target::spirv()},
-    {"wgsl", Target::wgsl()}, {"msl", Target::msl()},   {"asm", Target::assembly(Isa::avx512), 10}};
+std::vector<NamedTarget> targets() {
+  return {{"ir", Target::ir()},       {"ptx", Target::ptx(90)},
+          {"spirv", Target::spirv()}, {"wgsl", Target::wgsl()},
+          {"msl", Target::msl()},     {"asm", Target::assembly(Isa::avx512), 10}};
+}
 
 /// Of the processor, so that a busy machine changes it little.
 double thread_seconds() {
@@ -54,7 +56,7 @@ struct Growth {
 
 Row measure_shape(const KernelShape& shape) {
   Row row{.name = std::string(shape.name)};
-  for (const NamedTarget& target : targets) {
+  for (const NamedTarget& target : targets()) {
     const Growth growth(shape, target, 3);
     row.seconds = std::max(row.seconds, growth.large.median_of(0));
     row.details.push_back({fmt::format("{}_time_ratio", target.name), growth.time_ratio()});
@@ -70,9 +72,10 @@ void probe_scaling(const std::string& request) {
   std::string target;
   unsigned count = 0;
   std::istringstream(request) >> shape >> target >> count;
+  const std::vector<NamedTarget> all = targets();
   const auto write = [&](unsigned repeats) {
     const Placeholder any;
-    emit(std::ranges::find(targets, target, &NamedTarget::name)->target,
+    emit(std::ranges::find(all, target, &NamedTarget::name)->target,
          std::ranges::find(kernel_shapes(), shape, &KernelShape::name)->kernel,
          Grid{.threads = {256}}, any, any, any, repeats);
   };
@@ -84,7 +87,7 @@ void probe_scaling(const std::string& request) {
 }
 
 Row measure_trace_scaling(const Device& /*device*/) {
-  const Growth growth(kernel_shapes().front(), targets[0], 11);
+  const Growth growth(kernel_shapes().front(), targets().front(), 11);
   return {.name = "trace-scaling",
           .seconds = growth.large.median_of(0),
           .peers = {{"a tenth of the operations", growth.small.median_of(0)}},

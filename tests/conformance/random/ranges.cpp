@@ -17,7 +17,8 @@ class Ranges {
     if (roll < 10) return converted(type_, converted(dice_.integer_type(), std::move(a)));
     Expression b = dice_.chance(55) ? number() : any(depth - 1);
     if (roll < 20) std::swap(a, b);
-    if (roll < 80) return binary(dice_.between(Op::add, Op::shift_right), std::move(a), std::move(b));
+    if (roll < 80)
+      return binary(dice_.between(Op::add, Op::shift_right), std::move(a), std::move(b));
     Expression test = binary(dice_.between(Op::less, Op::not_equal), std::move(a), std::move(b));
     return {Op::select, type_, 0, {std::move(test), leaf(), number()}};
   }
@@ -61,7 +62,7 @@ Program generate_ranges(u64 seed, const Features& features) {
     const Expression own = pinned(binary(Op::add, pinned(read(global)), first));
     const int depth = dice.pick({2, 2, 3, 4});
     program.body.push_back(
-        {Action::store, 0, {{Op::element, type, 0, {own}}, Ranges(dice, type).any(depth)}});
+        {Action::store, 0, {pinned({Op::element, type, 0, {own}}), Ranges(dice, type).any(depth)}});
   }
   return program;
 }
