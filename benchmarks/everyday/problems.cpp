@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <numbers>
 #include <random>
 
@@ -18,16 +19,39 @@ using tessel::Grid;
 /// The elements of each job. Its data are a few times too large for a core's own caches.
 constexpr unsigned count = 1U << 18;
 
+/// The same elements twice: on a device for the kernel, and on the host for the plain loop.
+template <tessel::Storable T>
+struct Data {
+  Data(const Device& device, const std::vector<T>& values) : buffer(device.upload(values)) {
+    static std::size_t made = 0;
+    constexpr std::size_t staggers = 8;
+    const std::size_t bytes = values.size() * sizeof(T);
+    host = std::make_shared<HostArray>(bytes / sizeof(float), made++ % staggers);
+    std::memcpy(host->data(), values.data(), bytes);
+  }
+  Data(const Device& device, std::size_t size) : Data(device, std::vector<T>(size)) {}
+
+  T* pointer() const { return reinterpret_cast<T*>(host->data()); }
+
+  Buffer<T> buffer;
+  std::shared_ptr<HostArray> host;
+};
+
 class Numbers {
  public:
   unsigned below(unsigned end) { return static_cast<unsigned>(engine_() % end); }
   float real() { return std::uniform_real_distribution(-1.0f, 1.0f)(engine_); }
 
-  template <tessel::Storable T>
-  Buffer<T> reals(const Device& device, std::size_t size) {
-    std::vector<float> values(size * sizeof(T) / sizeof(float));
+  Data<float> reals(const Device& device, std::size_t size) {
+    std::vector<float> values(size);
     std::ranges::generate(values, [this] { return real(); });
-    return device.upload(values).template as<T>();
+    return {device, values};
+  }
+
+  Data<Complex> complexes(const Device& device, std::size_t size) {
+    std::vector<Complex> values(size);
+    std::ranges::generate(values, [this] { return Complex{real(), real()}; });
+    return {device, values};
   }
 
  private:
@@ -37,13 +61,14 @@ class Numbers {
 /// A job that is one launch, whose first argument is its result.
 template <tessel::Storable T, tessel::detail::Any... A>
 Problem launching(const Device& device, auto* kernel, const Grid& grid, std::function<void()> loop,
-                  const Buffer<T>& out, const A&... arguments) {
-  return {[=](Bounds bounds) { device.launch(kernel, grid.with(bounds), out, arguments...); },
-          std::move(loop),
-          [=](const tessel::Target& target, Bounds bounds) {
-            return emit(target, kernel, grid.with(bounds), out, arguments...);
-          },
-          out.template as<float>()};
+                  const Data<T>& out, const A&... arguments) {
+  return {
+      [=](Bounds bounds) { device.launch(kernel, grid.with(bounds), out.buffer, arguments...); },
+      std::move(loop),
+      [=](const tessel::Target& target, Bounds bounds) {
+        return emit(target, kernel, grid.with(bounds), out.buffer, arguments...);
+      },
+      out.buffer.template as<float>(), out.host};
 }
 
 /// Rows of uneven lengths, whose entries lie in a band about the diagonal.
@@ -58,18 +83,18 @@ Problem sparse(const Device& device, unsigned rows, unsigned longest, bool by_wa
     std::sort(entries.begin() + row_starts.back(), entries.end());
     row_starts.push_back(static_cast<unsigned>(entries.size()));
   }
-  const auto y = device.alloc<float>(rows);
-  const auto starts = device.upload(row_starts);
-  const auto columns = device.upload(entries);
-  const auto values = numbers.reals<float>(device, entries.size());
-  const auto x = numbers.reals<float>(device, rows);
+  const Data<float> y(device, rows);
+  const Data starts(device, row_starts);
+  const Data columns(device, entries);
+  const auto values = numbers.reals(device, entries.size());
+  const auto x = numbers.reals(device, rows);
   const auto loop = [=] {
     sparse_product(y.pointer(), rows, starts.pointer(), columns.pointer(), values.pointer(),
                    x.pointer());
   };
   return launching(device, by_warps ? kernels::product_by_warps : kernels::product_by_threads,
                    Grid::cover(by_warps ? rows * device.features().warp_size : rows), loop, y,
-                   starts, columns, values, x);
+                   starts.buffer, columns.buffer, values.buffer, x.buffer);
 }
 
 Problem particles(const Device& device) {
@@ -77,7 +102,7 @@ Problem particles(const Device& device) {
   const auto vector = [&] { return Vector3{numbers.real(), numbers.real(), numbers.real()}; };
   std::vector<Particle> start(count);
   for (Particle& particle : start) particle = {vector(), vector(), 2 + numbers.real(), 0};
-  const auto all = device.upload(start);
+  const Data all(device, start);
   return launching(
       device, kernels::step, Grid::cover(count), [=] { step_particles(all.pointer(), count); },
       all);
@@ -85,27 +110,28 @@ Problem particles(const Device& device) {
 
 Problem products(const Device& device) {
   Numbers numbers;
-  const auto product = device.alloc<Complex>(count);
-  const auto a = numbers.reals<Complex>(device, count);
-  const auto b = numbers.reals<Complex>(device, count);
+  const Data<Complex> product(device, count);
+  const auto a = numbers.complexes(device, count);
+  const auto b = numbers.complexes(device, count);
   const auto loop = [=] { complex_product(product.pointer(), count, a.pointer(), b.pointer()); };
-  return launching(device, kernels::multiply, Grid::cover(count), loop, product, a, b);
+  return launching(device, kernels::multiply, Grid::cover(count), loop, product, a.buffer,
+                   b.buffer);
 }
 
 /// Those of the pass that joins transforms of `half` points start at element `half`.
-Buffer<Complex> roots_of_unity(const Device& device, unsigned size) {
+Data<Complex> roots_of_unity(const Device& device, unsigned size) {
   std::vector<Complex> roots(size);
   for (unsigned i = 1; i < size; ++i) {
     const unsigned half = std::bit_floor(i);
     roots[i] = std::polar(1.0, -std::numbers::pi * (i - half) / half);
   }
-  return device.upload(roots);
+  return {device, roots};
 }
 
 Problem long_transform(const Device& device) {
-  const auto in = Numbers().reals<Complex>(device, count);
+  const auto in = Numbers().complexes(device, count);
   const auto roots = roots_of_unity(device, count);
-  const std::array room = {device.alloc<Complex>(count), device.alloc<Complex>(count)};
+  const std::array room = {Data<Complex>(device, count), Data<Complex>(device, count)};
   constexpr unsigned passes = std::countr_zero(count);
   const auto each_pass = [=](const auto& run) {
     for (unsigned i = 0; i < passes; ++i) run(room[i % 2], i == 0 ? in : room[1 - i % 2], 1U << i);
@@ -116,11 +142,11 @@ Problem long_transform(const Device& device) {
     });
   };
   const Grid grid = Grid::cover(count / 2);
-  Problem problem =
-      launching(device, kernels::pass, grid, loop, room[1 - passes % 2], in, roots, count / 2);
+  Problem problem = launching(device, kernels::pass, grid, loop, room[1 - passes % 2], in.buffer,
+                              roots.buffer, count / 2);
   problem.launch = [=](Bounds bounds) {
     each_pass([&](const auto& to, const auto& from, unsigned half) {
-      device.launch(kernels::pass, grid.with(bounds), to, from, roots, half);
+      device.launch(kernels::pass, grid.with(bounds), to.buffer, from.buffer, roots.buffer, half);
     });
   };
   return problem;
@@ -128,14 +154,14 @@ Problem long_transform(const Device& device) {
 
 Problem short_transforms(const Device& device) {
   constexpr unsigned size = 512;
-  const auto out = device.alloc<Complex>(count);
-  const auto in = Numbers().reals<Complex>(device, count);
+  const Data<Complex> out(device, count);
+  const auto in = Numbers().complexes(device, count);
   const auto roots = roots_of_unity(device, size);
   const auto loop = [=] {
     transform_runs(out.pointer(), in.pointer(), roots.pointer(), size, count / size);
   };
   return launching(device, kernels::transform, {.blocks = count / size, .threads = size / 2}, loop,
-                   out, in, roots);
+                   out, in.buffer, roots.buffer);
 }
 
 constexpr Case all_cases[] = {

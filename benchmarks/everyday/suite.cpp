@@ -16,7 +16,7 @@ using tessel::Bounds;
 using tessel::Device;
 
 /// The sums differ in their order, so each result may be off by a little of the largest.
-void check_result(const Problem& problem, const std::vector<float>& expected) {
+void check_result(const Problem& problem, std::span<const float> expected) {
   const std::vector<float> result = problem.result.read();
   const float allowed = 1e-5f * std::ranges::max(expected);
   for (std::size_t i = 0; i < result.size(); ++i) {
@@ -27,15 +27,13 @@ void check_result(const Problem& problem, const std::vector<float>& expected) {
 }
 
 Row measure(const Device& device, const Case& item) {
-  const Device host = device.name().starts_with("cpu") ? device : Device::open("cpu");
-  const Problem plain = item.make(host);
-  host.sync();
+  const Problem plain = item.make(device);
   plain.loop();
   std::vector<Job> jobs;
   for (const Bounds bounds : {Bounds::checked, Bounds::unchecked}) {
     const Problem problem = item.make(device);
     problem.launch(bounds);
-    check_result(problem, plain.result.read());
+    check_result(problem, plain.expected->values());
     jobs.push_back({[=] { problem.launch(bounds); }, [&] { device.sync(); }});
   }
   unless_unavailable(fmt::format("C++ in {}", item.name), [&] {
