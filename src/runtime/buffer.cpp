@@ -6,6 +6,7 @@
 #include <tessel/runtime/device.hpp>
 
 #include "runtime/borrowing.hpp"
+#include "runtime/overlaps.hpp"
 #include "runtime/supervision.hpp"
 #include "support/failure.hpp"
 
@@ -68,7 +69,7 @@ void copy_directly(const Span& target, const Span& source, SourceLocation where)
   const runtime::Address to = place_to_write(target, where).address();
   const runtime::Address from = address_to_read(source);
   if (to == from) return;
-  if (to < from + bytes && from < to + bytes) {
+  if (runtime::overlap(to, bytes, from, bytes)) {
     const Span between{
         std::make_shared<runtime::Allocation>(device.shared_from_this(), bytes, where), 0,
         target.count, target.type};
@@ -82,8 +83,7 @@ void copy_directly(const Span& target, const Span& source, SourceLocation where)
 bool meets(const Span& span, const void* host) {
   if (span.allocation->host() == nullptr) return false;
   const auto own = std::bit_cast<std::uintptr_t>(span.allocation->host()) + span.byte_offset;
-  const auto other = std::bit_cast<std::uintptr_t>(host);
-  return own < other + bytes_of(span) && other < own + bytes_of(span);
+  return runtime::overlap(own, bytes_of(span), std::bit_cast<std::uintptr_t>(host), bytes_of(span));
 }
 
 }  // namespace

@@ -1,11 +1,16 @@
 // Sorts a launch's buffers into groups that may alias.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 namespace tessel::runtime {
+
+inline bool overlap(std::uint64_t a, std::size_t a_bytes, std::uint64_t b, std::size_t b_bytes) {
+  return std::max(a, b) < std::min(a + a_bytes, b + b_bytes);
+}
 
 /// Two ranges are linked if they overlap and one is written. It keeps its room, so that a launch
 /// does not use the heap.

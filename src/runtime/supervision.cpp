@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/overlaps.hpp"
 #include "support/failure.hpp"
 
 namespace tessel::runtime {
-namespace {
-
-bool overlap(std::uint64_t a, std::size_t a_bytes, std::uint64_t b, std::size_t b_bytes) {
-  return std::max(a, b) < std::min(a + a_bytes, b + b_bytes);
-}
-
-}  // namespace
 
 Supervision::Supervision(std::span<const detail::AnyBuffer> outputs,
                          std::span<const Substitute> substitutes)
