@@ -1,7 +1,10 @@
 #include "ptx/constants.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
+
+#include "support/rounding.hpp"
 
 namespace tessel::ptx {
 namespace {
@@ -147,6 +150,19 @@ std::uint64_t bytes_of(const Declaration& declaration, const Variable& variable)
 
 std::uint32_t alignment_of(const Declaration& declaration) {
   return declaration.alignment.value_or(size_of(declaration.type) * declaration.vector_length);
+}
+
+std::vector<ByteRange> lay_out_parameters(const Signature& signature) {
+  std::vector<ByteRange> ranges;
+  std::uint64_t end = 0;
+  for (const Declaration& parameter : signature.parameters) {
+    const std::uint64_t start = round_up(end, std::max(alignment_of(parameter), 1U));
+    end = start;
+    for (const Variable& variable : parameter.variables)
+      end += std::min(bytes_of(parameter, variable), max_parameter_bytes + 1);
+    ranges.push_back({start, end});
+  }
+  return ranges;
 }
 
 }  // namespace tessel::ptx

@@ -17,4 +17,12 @@ std::uint64_t bytes_of(const Declaration& declaration, const Variable& variable)
 /// The stated one, or else that of its type and vector length.
 std::uint32_t alignment_of(const Declaration& declaration);
 
+struct ByteRange {
+  std::uint64_t start;
+  std::uint64_t end;
+};
+
+/// Where each parameter of a kernel lies. One that is too large ends just past the limit.
+std::vector<ByteRange> lay_out_parameters(const Signature& signature);
+
 }  // namespace tessel::ptx

@@ -6,7 +6,6 @@
 #include "ptx/constants.hpp"
 #include "ptx/emulator/floats.hpp"
 #include "support/failure.hpp"
-#include "support/rounding.hpp"
 
 namespace tessel::ptx {
 namespace {
@@ -87,11 +86,9 @@ const Function& find_kernel(const Module& module, std::string_view name) {
 std::vector<std::uint32_t> parameter_offsets(const Function& kernel) {
   std::vector<std::uint32_t> offsets;
   std::uint64_t end = 0;
-  for (const Declaration& parameter : kernel.signature.parameters) {
-    const std::uint64_t alignment = alignment_of(parameter);
-    const std::uint64_t start = round_up(end, alignment);
-    offsets.push_back(static_cast<std::uint32_t>(start));
-    end = start + std::min(bytes_of(parameter, parameter.variables.at(0)), max_parameter_bytes + 1);
+  for (const ByteRange& range : lay_out_parameters(kernel.signature)) {
+    offsets.push_back(static_cast<std::uint32_t>(range.start));
+    end = range.end;
   }
   if (end > max_parameter_bytes) {
     fail<ArgumentError>({}, "the parameters of {} exceed the {} bytes that a launch passes",

@@ -5,7 +5,6 @@
 
 #include "ptx/check/context.hpp"
 #include "ptx/constants.hpp"
-#include "support/rounding.hpp"
 
 namespace tessel::ptx {
 namespace {
@@ -71,14 +70,12 @@ void check_header(Context& context, const Signature& signature, const Directive&
 }
 
 void check_parameter_space(Context& context, const Signature& signature) {
-  std::uint64_t bytes = 0;
-  for (const Declaration& each : signature.parameters) {
-    for (const Variable& variable : each.variables)
-      bytes = round_up(bytes, std::max(alignment_of(each), 1U)) +
-              std::min(bytes_of(each, variable), max_parameter_bytes + 1);
-    if (bytes <= max_parameter_bytes) continue;
-    return context.report(each.span, fmt::format("a kernel's parameters may take only {} bytes",
-                                                 max_parameter_bytes));
+  const std::vector<ByteRange> ranges = lay_out_parameters(signature);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    if (ranges[i].end <= max_parameter_bytes) continue;
+    return context.report(
+        signature.parameters[i].span,
+        fmt::format("a kernel's parameters may take only {} bytes", max_parameter_bytes));
   }
 }
 
