@@ -60,14 +60,14 @@ Prepared fitted_to(const ir::Profile& profile, const detail::Call& call, const G
   return write(kernel.function);
 }
 
-/// Another program cannot be asked to work out Tessel's factors. It may give a shader to NVIDIA's
-/// driver, whose remedies do no harm elsewhere.
+/// Another program cannot be asked to work out Tessel's factors.
 ir::Profile for_export(ir::Profile profile) {
   profile.derives_divisors = false;
-  if (profile.shader && !profile.shader->has_pointers)
-    profile.shader->driver = ir::KnownDriver::nvidia;
   return profile;
 }
+
+/// Any driver may be given an exported shader. The remedies for this one do no harm elsewhere.
+constexpr ir::KnownDriver presumed_driver = ir::KnownDriver::nvidia;
 
 Exported as_source(const ir::Profile& profile, const source::Dialect& dialect,
                    const api::Convention& convention, const detail::Call& call, const Grid& grid) {
@@ -110,9 +110,11 @@ Exported Target::exported(const detail::Call& call, const Grid& grid) const {
         grid.detail.where,
         "only a shader or C++ is exported with a description; use emit for this target");
   }
-  if (form_ == Form::wgsl)
-    return as_source(wgsl::profile(), wgsl::dialect(), {"wgsl", wgsl::entry_name, "uniform"}, call,
-                     grid);
+  if (form_ == Form::wgsl) {
+    ir::Profile profile = wgsl::profile();
+    profile.shader->driver = presumed_driver;
+    return as_source(profile, wgsl::dialect(), {"wgsl", wgsl::entry_name, "uniform"}, call, grid);
+  }
   if (form_ == Form::msl)
     return as_source(metal::profile(), metal::dialect(), {"msl", cpp::entry_name, "buffer"}, call,
                      grid);
@@ -125,7 +127,7 @@ Exported Target::exported(const detail::Call& call, const Grid& grid) const {
 #if TESSEL_WITH_VULKAN
   if (form_ == Form::spirv) {
     spirv::Abilities abilities = spirv::typical_abilities();
-    abilities.driver = ir::KnownDriver::nvidia;
+    abilities.driver = presumed_driver;
     const Prepared kernel = fitted_to(for_export(spirv::profile(abilities)), call, grid);
     const std::vector<std::uint32_t> words = spirv::write(kernel.function, abilities);
     return {
