@@ -90,6 +90,21 @@ TEST_P(Stress, AnythingMayBeDestroyedWithWorkUnderWay) {
   } while (std::ranges::next_permutation(order).found);
 }
 
+TEST_P(Stress, AGridMayHaveTheMostBlocks) {
+  const Device device = open();
+  const bool is_software = GetParam() == "cpu" || GetParam() == "emulator" ||
+                           device.description().find("llvmpipe") != std::string::npos;
+  if (is_software) GTEST_SKIP() << "it needs a GPU";
+  const auto kernel = [](Slice<u32> seen) {
+    const U32 from_end = block_count() - 1 - block_id();
+    If (from_end % (1 << 20) == 0) seen[from_end >> 20] += block_id();
+  };
+  const u32 blocks = device.features().max_grid_extent[0];
+  const auto seen = device.alloc<u32>((blocks >> 20) + 1);
+  device.launch(kernel, Grid{.blocks = {blocks}, .threads = {1}}, seen);
+  expect_each(seen, [&](u32 i) { return blocks - 1 - (i << 20); });
+}
+
 struct Footprint {
   i64 heap = static_cast<i64>(mallinfo2().uordblks + mallinfo2().hblkhd);
   i64 resident = [] {

@@ -1,10 +1,12 @@
 // What the Vulkan device asks of its driver, and what it does when the driver fails.
 #include <atomic>
 #include <chrono>
+#include <numeric>
 #include <thread>
 #include <utility>
 
 #include "devices/vulkan/api.hpp"
+#include "devices/vulkan/batches.hpp"
 #include "support/fixture.hpp"
 
 namespace tessel::test {
@@ -132,6 +134,18 @@ TEST_F(Vulkan, ALostDeviceStaysLost) {
   vk().WaitSemaphores = real.WaitSemaphores;
   expect_error<DeviceLost>([&] { out.read(); });
   expect_error<DeviceLost>([&] { device->launch(increment, one_block(8), out); });
+}
+
+TEST_F(Vulkan, TheArgumentsOfQueuedLaunchesMayExceedTheStagingMemory) {
+  const auto kernel = [](Slice<u64> sum, const std::vector<U64>& values) {
+    sum[0] = std::accumulate(values.begin(), values.end(), U64(0));
+  };
+  constexpr u32 count = 1000;
+  constexpr u32 launches = 3 * vulkan::Batches::staging_bytes / (count * sizeof(u64));
+  const auto sums = device->alloc<u64>(launches);
+  for (u32 i = 0; i < launches; ++i)
+    device->launch(kernel, one_block(1), sums.view(i, 1), sequence<u64>(count, i));
+  expect_each(sums, [](u64 i) { return i * count + count * (count - 1) / 2; });
 }
 
 TEST_F(Vulkan, ASoftwareDriverIsNotPreferredToTheCpu) {
