@@ -19,10 +19,13 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t most_streamed_bytes = std::uint64_t{256} << 20;
 
 void write_to(const fs::path& path, const NewFile& contents) {
-  std::ofstream file(path, std::ios::binary);
-  for (const std::string_view part : contents.parts) file << part;
-  file.close();
-  if (!file) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wb"),
+                                                             std::fclose);
+  const auto write = [&](std::string_view part) {
+    return part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1;
+  };
+  if (!file || !std::ranges::all_of(contents.parts, write) || std::fflush(file.get()) != 0 ||
+      (fs::is_regular_file(path) && fsync(fileno(file.get())) != 0)) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot write " + contents.path.string());
   }

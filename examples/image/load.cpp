@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <fstream>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "image.hpp"
+#include "program.hpp"
 
 namespace image {
 namespace {
@@ -18,24 +18,8 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view png_signature = "\x89PNG\r\n\x1a\n";
 
-[[noreturn]] void fail(const std::filesystem::path& path, const std::string& reason) {
-  throw std::runtime_error("cannot read " + path.string() + ": " + reason);
-}
-
 const unsigned char* as_bytes(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-std::string read_file(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (error) fail(path, error.message());
-  if (size > INT_MAX) fail(path, "it is larger than 2 GiB");
-  std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
-    fail(path, std::generic_category().message(errno));
-  }
-  return bytes;
 }
 
 // libexif finds the EXIF data in a JPEG by itself. A PNG keeps it in a chunk, without its heading.
@@ -94,7 +78,7 @@ Image upright(const std::uint16_t* stored, unsigned width, unsigned height, unsi
 }  // namespace
 
 Image load(const std::filesystem::path& path) {
-  const std::string file = read_file(path);
+  const std::string file = program::read_file(path, INT_MAX);
   int width = 0;
   int height = 0;
   int channels = 0;
@@ -104,8 +88,8 @@ Image load(const std::filesystem::path& path) {
       stbi_image_free);
   if (!samples) {
     const char* reason = stbi_failure_reason();
-    fail(path,
-         std::string("it is not a whole PNG or JPEG (") + (reason ? reason : "corrupt") + ")");
+    throw std::runtime_error("cannot read " + path.string() + ": it is not a whole PNG or JPEG (" +
+                             (reason ? reason : "corrupt") + ")");
   }
   const unsigned orientation =
       file.starts_with(png_signature) ? orientation_in(exif_in_png(file)) : orientation_in(file);

@@ -1,18 +1,15 @@
 #include <stb_image_write.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <cstdio>
 #include <string>
 
 #include "image.hpp"
+#include "program.hpp"
 
 namespace image {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int jpeg_quality = 95;
 constexpr unsigned jpeg_longest_side = 65535;
@@ -59,35 +56,16 @@ std::string encode(const Image& picture, std::string extension) {
   return file;
 }
 
-// Writes beside the target and renames, so that the target is always either old or new, and whole.
-void replace_file(const fs::path& target, const std::string& bytes) {
-  const fs::path partial = target.parent_path() / (".partial-" + std::to_string(getpid()));
-  std::FILE* file = std::fopen(partial.c_str(), "wbx");
-  if (file == nullptr) throw std::system_error(errno, std::generic_category());
-  std::error_code error;
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size() || std::fflush(file) != 0 ||
-      fsync(fileno(file)) != 0) {
-    error.assign(errno, std::generic_category());
-  }
-  std::fclose(file);
-  if (!error && fs::exists(target, error)) {
-    fs::permissions(partial, fs::status(target).permissions(), error);
-  }
-  if (!error) fs::rename(partial, target, error);
-  if (error) {
-    fs::remove(partial);
-    throw std::system_error(error);
-  }
-}
-
 }  // namespace
 
-void save(const Image& picture, const fs::path& path) {
+void save(const Image& picture, const std::filesystem::path& path) {
+  std::string file;
   try {
-    replace_file(fs::weakly_canonical(path), encode(picture, path.extension()));
+    file = encode(picture, path.extension());
   } catch (const std::runtime_error& error) {
     throw std::runtime_error("cannot write " + path.string() + ": " + error.what());
   }
+  program::save_files({{path, {file}}});
 }
 
 }  // namespace image
