@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/suite.hpp"
+#include "devices.hpp"
 #include "program.hpp"
 #include "suites.hpp"
 

@@ -8,8 +8,10 @@
 #include "compiler/peers/peers.hpp"
 #include "compiler/suite.hpp"
 #include "compiler/tiles.hpp"
+#include "devices.hpp"
 #include "process.hpp"
 #include "scaling/shapes.hpp"
+#include "temporary_folder.hpp"
 
 namespace bench {
 namespace {
@@ -51,20 +53,15 @@ void probe_pocl_first_launch() {
 class ProbeCache {
  public:
   ProbeCache() {
-    if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make " + folder_);
-    setenv("TESSEL_CACHE_DIR", folder_.c_str(), 1);
+    setenv("TESSEL_CACHE_DIR", folder_.path().c_str(), 1);
     setenv("TESSEL_CACHE", "on", 1);
   }
-  ~ProbeCache() {
-    setenv("TESSEL_CACHE", "off", 1);
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
+  ~ProbeCache() { setenv("TESSEL_CACHE", "off", 1); }
   ProbeCache(const ProbeCache&) = delete;
   ProbeCache& operator=(const ProbeCache&) = delete;
 
  private:
-  std::string folder_ = std::filesystem::temp_directory_path() / "tessel-bench-XXXXXX";
+  TemporaryFolder folder_;
 };
 
 }  // namespace

@@ -2,26 +2,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include <tessel/tessel.hpp>
 
-#include "compiler/problem.hpp"
 #include "report.hpp"
 
 namespace bench {
-
-Machine machine_of(const tessel::Device& device);
-/// Whether it is reached through Vulkan or WebGPU.
-bool is_graphics(const tessel::Device& device);
-/// Tessel's own CUDA device, the peer of a graphics API on a GPU. Throws `Unavailable` without one.
-const tessel::Device& cuda_device();
-
-/// Makes the CUDA peers run on the same GPU as `device`. Throws `Unavailable` if they cannot.
-void share_gpu_with_peers(const tessel::Device& device);
-
-/// Checks the results of Tessel and of each peer, then times them.
-Row measure_kernel(const tessel::Device& device, Case id);
 
 /// A launch of a compiled kernel that does next to nothing.
 Row measure_cached_launch(const tessel::Device& device);

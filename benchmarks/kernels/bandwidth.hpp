@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/peers/peers.hpp"
-#include "compiler/suite.hpp"
+#include "devices.hpp"
 #include "kernels/contest.hpp"
 
 namespace bench::kernels {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "compiler/suite.hpp"
+#include "devices.hpp"
 
 namespace bench::kernels {
 namespace {

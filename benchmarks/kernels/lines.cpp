@@ -7,7 +7,7 @@
 #include <random>
 
 #include "compiler/peers/peers.hpp"
-#include "compiler/suite.hpp"
+#include "devices.hpp"
 #include "kernels/contest.hpp"
 #include "kernels/peers/lines.hpp"
 

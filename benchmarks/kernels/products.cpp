@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "compiler/suite.hpp"
+#include "devices.hpp"
 #include "kernels/contest.hpp"
 #include "kernels/rounded.hpp"
 

@@ -1,6 +1,5 @@
 // tessel-llm's model: against llama.cpp on a CPU, and against a copy and PyTorch on a GPU.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,13 +7,14 @@
 #include <random>
 
 #include "compiler/peers/peers.hpp"
-#include "compiler/suite.hpp"
+#include "devices.hpp"
 #include "llm/model.hpp"
 #include "llm/peers/engine.hpp"
 #include "llm/sampler.hpp"
 #include "process.hpp"
 #include "random_model/random_model.hpp"
 #include "suites.hpp"
+#include "temporary_folder.hpp"
 
 namespace bench {
 namespace {
@@ -40,23 +40,15 @@ random_model::Options shape_for(const Device& device) {
 }
 
 /// The file that TESSEL_BENCH_MODEL names, or else one of random Q8_0 weights that lasts this run.
-const fs::path& model_file(const Device& device) {
-  static const struct File {
-    explicit File(const Device& on) {
-      const char* given = std::getenv("TESSEL_BENCH_MODEL");
-      is_own = given == nullptr;
-      path = is_own ? fs::temp_directory_path() / fmt::format("tessel-bench-{}.gguf", getpid())
-                    : given;
-      if (is_own) random_model::write(path, random_model::describe(shape_for(on)));
-    }
-    ~File() {
-      if (std::error_code ignored; is_own) fs::remove(path, ignored);
-    }
-
-    fs::path path;
-    bool is_own;
-  } file(device);
-  return file.path;
+fs::path model_file(const Device& device) {
+  if (const char* given = std::getenv("TESSEL_BENCH_MODEL")) return given;
+  static const TemporaryFolder folder;
+  static const fs::path made = [&] {
+    fs::path path = folder.path() / "random.gguf";
+    random_model::write(path, random_model::describe(shape_for(device)));
+    return path;
+  }();
+  return made;
 }
 
 std::string script(const char* name) {
@@ -189,7 +181,7 @@ Row measure_prompt(const Device& device) {
 /// A whole run of tessel-llm, with nothing compiled. On a GPU the weights and the cache are not the
 /// host's, and the driver's own memory there is left out.
 Row measure_memory(const Device& device) {
-  const fs::path& file = model_file(device);
+  const fs::path file = model_file(device);
   if (is_gpu(device)) share_gpu_with_peers(device);
   const std::size_t before = is_gpu(device) ? cuda_used_bytes() : 0;
   const llm::Gguf contents(file);

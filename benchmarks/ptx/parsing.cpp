@@ -13,6 +13,7 @@
 #include <tessel/runtime/device.hpp>
 
 #include "report.hpp"
+#include "temporary_folder.hpp"
 #include "timing.hpp"
 
 namespace bench {
@@ -64,31 +65,23 @@ constexpr std::string_view kernel_head = R"(	// .globl	_Z6kernelILi{0}EEvPKfPfi
 	mov.u32 	%r3, _ZZ6kernelILi{0}EEvPKfPfiE4tile;
 )";
 
-// A module in a temporary file, while it lives.
-class ModuleFile {
- public:
-  explicit ModuleFile(std::size_t bytes)
-      : path(std::filesystem::temp_directory_path() /
-             fmt::format("tessel-bench-{}-{}.ptx", getpid(), bytes)) {
-    std::ofstream file(path);
-    std::minstd_rand random;
-    const auto any = [&] { return random() % 400; };
-    file << ".version 8.0\n.target sm_90\n.address_size 64\n.file 1 \"kernel.cu\"\n\n";
-    for (int kernel = 0; file && static_cast<std::size_t>(file.tellp()) < bytes; ++kernel) {
-      file << fmt::format(kernel_head, kernel);
-      for (unsigned long i = 0, steps = 1 + any() / 8; i < steps; ++i) {
-        file << fmt::format(step, i + 1, kernel, any(), any(), any(), any(), any(), any(), any(),
-                            any());
-      }
-      file << "\tret;\n\n}\n";
+std::filesystem::path write_module(const TemporaryFolder& folder, std::size_t bytes) {
+  std::filesystem::path path = folder.path() / fmt::format("{}.ptx", bytes);
+  std::ofstream file(path);
+  std::minstd_rand random;
+  const auto any = [&] { return random() % 400; };
+  file << ".version 8.0\n.target sm_90\n.address_size 64\n.file 1 \"kernel.cu\"\n\n";
+  for (int kernel = 0; file && static_cast<std::size_t>(file.tellp()) < bytes; ++kernel) {
+    file << fmt::format(kernel_head, kernel);
+    for (unsigned long i = 0, steps = 1 + any() / 8; i < steps; ++i) {
+      file << fmt::format(step, i + 1, kernel, any(), any(), any(), any(), any(), any(), any(),
+                          any());
     }
-    if (!file.flush()) throw std::runtime_error("cannot write " + path.string());
+    file << "\tret;\n\n}\n";
   }
-  ModuleFile(const ModuleFile&) = delete;
-  ~ModuleFile() { std::remove(path.c_str()); }
-
-  const std::filesystem::path path;
-};
+  if (!file.flush()) throw std::runtime_error("cannot write " + path.string());
+  return path;
+}
 
 // The runs of one command, each in a fresh process.
 class Runs {
@@ -131,14 +124,15 @@ class Runs {
 }  // namespace
 
 Row measure_ptx_parsing(const tessel::Device& /*device*/) {
-  const ModuleFile large(module_bytes);
-  const ModuleFile small(module_bytes / 10);
-  const ModuleFile empty(0);
+  const TemporaryFolder folder;
+  const auto large = write_module(folder, module_bytes);
+  const auto small = write_module(folder, module_bytes / 10);
+  const auto empty = write_module(folder, 0);
   const auto tessel = std::filesystem::read_symlink("/proc/self/exe").replace_filename("tessel");
-  Runs own({tessel, "ptx", "check", large.path});
-  Runs own_small({tessel, "ptx", "check", small.path});
-  Runs start({tessel, "ptx", "check", empty.path});
-  Runs peer({"ptxas", "-arch=compute_90", large.path, "-o", "/dev/null"});
+  Runs own({tessel, "ptx", "check", large});
+  Runs own_small({tessel, "ptx", "check", small});
+  Runs start({tessel, "ptx", "check", empty});
+  Runs peer({"ptxas", "-arch=compute_90", large, "-o", "/dev/null"});
   bool has_peer = true;
   for (int round = 0; round < rounds; ++round) {
     own.take();
@@ -150,7 +144,7 @@ Row measure_ptx_parsing(const tessel::Device& /*device*/) {
       has_peer = true;
     });
   }
-  const auto bytes = static_cast<double>(std::filesystem::file_size(large.path));
+  const auto bytes = static_cast<double>(std::filesystem::file_size(large));
   Row row{.name = "parse",
           .seconds = own.seconds(),
           .details = {{"module_bytes", bytes},
