@@ -8,6 +8,7 @@
 
 #include "targets/llvm/entry.hpp"
 #include "targets/llvm/llvm.hpp"
+#include "targets/llvm/zero_lanes.hpp"
 
 namespace tessel::llvm {
 namespace {
@@ -61,6 +62,7 @@ class Compilation {
                                                    LLVMDisposePassBuilderOptions);
     require(LLVMRunPasses(code_.module(), kernel.body().summary.lanes > 1 ? vector_passes : passes,
                           machine_.get(), options.get()));
+    mask_zero_factors(code_.module(), code_.builder());
   }
 
   std::size_t scratch_bytes() const { return scratch_bytes_; }
