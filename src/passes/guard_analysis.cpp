@@ -21,6 +21,10 @@ constexpr int query_budget = 160;
 /// A longer chain of operations is cut at the same nodes for every question, so they share steps.
 constexpr std::uint8_t max_chain = 64;
 
+/// The most launches that are remembered, and the room that they may take.
+constexpr std::size_t max_results = 32;
+constexpr std::size_t max_result_bytes = 4096;
+
 /// By node id, the operations between it and a cut or a value that is not computed.
 std::vector<std::uint8_t> find_chain_lengths(const Function& kernel) {
   std::vector<std::uint8_t> lengths(kernel.node_count());
@@ -243,23 +247,26 @@ GuardAnalysis::GuardAnalysis(const Function& kernel) {
     position[i] = static_cast<Register>(steps_.size());
     Step& step = steps_.emplace_back(writer.steps[i]);
     for (Register& input : step.inputs) input = position[input];
-    if (reads_launch(step)) inputs_.emplace_back(position[i], 0);
+    if (reads_launch(step)) inputs_.push_back(position[i]);
   }
   for (const Register condition : writer.conditions) conditions_.push_back(position[condition]);
   for (const Register index : writer.indices) indices_.push_back(position[index]);
   guards_ = std::move(writer.guards);
   registers_.resize(steps_.size());
-  may_fire_.resize(guards_.size());
+  values_.resize(inputs_.size());
+  const std::size_t bytes = 1 + guards_.size() + sizeof(std::uint64_t) * inputs_.size();
+  results_.assign(std::clamp<std::size_t>(max_result_bytes / bytes, 1, max_results),
+                  {values_, std::vector<std::uint8_t>(guards_.size())});
 }
 
-bool GuardAnalysis::has_same_inputs(const std::optional<Launch>& launch) {
-  bool same = std::exchange(inputs_valid_, launch.has_value());
-  if (!launch) return false;
-  for (auto& [step, last] : inputs_) {
-    const std::uint64_t value = input_of(steps_[step], *launch);
-    same &= std::exchange(last, value) == value;
+bool GuardAnalysis::find_result(const Launch& launch) {
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    values_[i] = input_of(steps_[inputs_[i]], launch);
+  for (std::size_t tried = 0; tried < results_.size(); ++tried) {
+    if (results_[latest_].has_launch && results_[latest_].inputs == values_) return true;
+    if (++latest_ == results_.size()) latest_ = 0;
   }
-  return same;
+  return false;
 }
 
 Interval GuardAnalysis::run(const Step& step, const std::optional<Launch>& launch) const {
@@ -287,16 +294,22 @@ Interval GuardAnalysis::run(const Step& step, const std::optional<Launch>& launc
 }
 
 const std::vector<std::uint8_t>& GuardAnalysis::may_fire(const std::optional<Launch>& launch) {
-  if (has_same_inputs(launch)) return may_fire_;
+  if (launch && find_result(*launch)) return results_[latest_].may_fire;
+  latest_ = std::exchange(oldest_, (oldest_ + 1) % results_.size());
+  Result& result = results_[latest_];
+  result.inputs = values_;
+  result.has_launch = launch.has_value();
   for (std::size_t i = 0; i < steps_.size(); ++i) registers_[i] = run(steps_[i], launch);
   for (std::size_t i = 0; i < guards_.size(); ++i) {
     const Interval condition = registers_[conditions_[i]].as(i1, false);
-    may_fire_[i] = !condition.is_empty() && !condition.is_only(guards_[i]->op == Op::check ? 1 : 0);
+    result.may_fire[i] =
+        !condition.is_empty() && !condition.is_only(guards_[i]->op == Op::check ? 1 : 0);
   }
-  return may_fire_;
+  result.longest_loop = find_longest_loop();
+  return result.may_fire;
 }
 
-double GuardAnalysis::longest_loop() const {
+double GuardAnalysis::find_longest_loop() const {
   Interval::Wide longest = 0;
   for (const Register index : indices_) {
     const Type type = steps_[index].type;

@@ -25,11 +25,12 @@ class GuardAnalysis {
   /// The checks, and the `exit_if` nodes outside any structure.
   const std::vector<const ir::Node*>& guards() const { return guards_; }
   /// For each guard, whether it may end a thread in this launch; without one, in any launch. It
-  /// does not use the heap, and takes almost no time if the values that matter are as they were.
+  /// does not use the heap, and takes almost no time if the values that matter are those of a
+  /// recent launch.
   const std::vector<std::uint8_t>& may_fire(const std::optional<Launch>& launch);
   /// The most rounds that a counted loop may make in the launch last given to `may_fire`. A loop
   /// with bounds of which nothing is known is left out.
-  double longest_loop() const;
+  double longest_loop() const { return results_[latest_].longest_loop; }
 
   /// One instruction. Its result is the register with its own position.
   struct Step {
@@ -57,7 +58,16 @@ class GuardAnalysis {
   };
 
  private:
-  bool has_same_inputs(const std::optional<Launch>& launch);
+  struct Result {
+    /// What the steps in `inputs_` have read. Without a launch, it is never found again.
+    std::vector<std::uint64_t> inputs;
+    std::vector<std::uint8_t> may_fire;
+    double longest_loop = 0;
+    bool has_launch = false;
+  };
+
+  bool find_result(const Launch& launch);
+  double find_longest_loop() const;
   Interval run(const Step& step, const std::optional<Launch>& launch) const;
 
   std::vector<const ir::Node*> guards_;
@@ -66,11 +76,14 @@ class GuardAnalysis {
   std::vector<std::uint32_t> conditions_;
   /// For each counted loop, the register of its index.
   std::vector<std::uint32_t> indices_;
-  /// The steps that read the launch, with what they read last.
-  std::vector<std::pair<std::uint32_t, std::uint64_t>> inputs_;
-  bool inputs_valid_ = false;
+  /// The steps that read the launch, and what they read now.
+  std::vector<std::uint32_t> inputs_;
+  std::vector<std::uint64_t> values_;
   std::vector<Interval> registers_;
-  std::vector<std::uint8_t> may_fire_;
+  /// Of recent launches, since the passes of one job often take turns with a kernel.
+  std::vector<Result> results_;
+  std::size_t latest_ = 0;
+  std::size_t oldest_ = 0;
 };
 
 }  // namespace tessel::passes
