@@ -43,6 +43,9 @@ struct Memory {
   /// In a shader, the type of the elements of the array that it is. Every access is then to one
   /// whole cell, at an `offset` from its `base`. None for a buffer that is reached by address.
   Type cell = none;
+  /// For a slice whose bounds are checked, the size of the elements that the slot after its address
+  /// counts. Otherwise 0.
+  std::uint32_t counted_bytes = 0;
 
   /// Whether the byte offset of any valid access, and of anything within `max_displacement` of it,
   /// fits an i32. Offsets may then be computed modulo 2^32, and extended by sign.

@@ -20,7 +20,7 @@ Handle make_scalar(Tracer& tracer, Kind kind) {
               is_word ? next_slot(tracer, type) : from_word(tracer, next_slot(tracer, i32), kind));
 }
 
-Handle make_parameter(Tracer& tracer, const Parameter& parameter) {
+Handle make_parameter(Tracer& tracer, const Parameter& parameter, Bounds bounds) {
   if (parameter.form == Parameter::Form::scalar) return make_scalar(tracer, parameter.type.kind);
   Interface& interface = tracer.interface();
   const detail::ElementType type = parameter.type;
@@ -30,6 +30,7 @@ Handle make_parameter(Tracer& tracer, const Parameter& parameter) {
   interface.memories[memory].alias_group = report_memory + 1;
   Node* first = tracer.emit(Op::base, Type::address_in(memory));
   if (parameter.form == Parameter::Form::slice) {
+    if (bounds == Bounds::checked) interface.memories[memory].counted_bytes = type.bytes;
     return tracer.add(
         {parameter.type.kind, Run{first, next_slot(tracer, i32), type.alignment, type.bytes}});
   }
@@ -57,7 +58,7 @@ void exit_outside_cover(Tracer& tracer) {
 Traced trace(const Settings& settings, const std::function<void()>& body) {
   Tracer tracer(settings);
   for (const Parameter& parameter : settings.parameters) {
-    tracer.parameters.push_back(make_parameter(tracer, parameter));
+    tracer.parameters.push_back(make_parameter(tracer, parameter, settings.bounds));
   }
   if (settings.covering) exit_outside_cover(tracer);
   body();

@@ -123,9 +123,10 @@ class Merging : public Rewriter {
   std::vector<Place> places_;
 };
 
-Function merge(const Function& function, Op op, unsigned max_bytes) {
+Function merge(const Function& function, Op op, unsigned max_bytes, bool loads_pass_guards) {
   std::vector<Group> groups;
-  for (const AccessRun& run : find_access_runs(function, {.op = op, .loads_pass_guards = true})) {
+  for (const AccessRun& run :
+       find_access_runs(function, {.op = op, .loads_pass_guards = loads_pass_guards})) {
     for (auto member = run.begin(); member != run.end();) {
       Group group = group_at(function, run, member->first, max_bytes);
       std::advance(member, group.size());
@@ -138,8 +139,9 @@ Function merge(const Function& function, Op op, unsigned max_bytes) {
 }  // namespace
 
 /// One after the other, so that a load that moves up never meets a store that moves down.
-Function merge_accesses(const Function& function, unsigned max_bytes) {
-  return merge(merge(function, Op::load, max_bytes), Op::store, max_bytes);
+Function merge_accesses(const Function& function, unsigned max_bytes, bool loads_pass_guards) {
+  return merge(merge(function, Op::load, max_bytes, loads_pass_guards), Op::store, max_bytes,
+               false);
 }
 
 }  // namespace tessel::passes

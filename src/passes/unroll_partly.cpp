@@ -10,6 +10,9 @@ namespace {
 using namespace ir;
 
 constexpr unsigned max_unrolled_cost = 256;
+/// The assembler unrolls what is left of a loop, unless it has a check. Groups of three leave the
+/// fewest waits for up to seven iterations.
+constexpr unsigned rest_factor = 3;
 
 /// Lanes with different trip counts would meet in other iterations than those that the kernel has.
 bool looks_across_lanes(const Region& body) {
@@ -20,8 +23,8 @@ bool looks_across_lanes(const Region& body) {
 
 class PartialUnrolling : public Rewriter {
  public:
-  PartialUnrolling(const Function& source, Builder& builder, unsigned factor)
-      : Rewriter(source, builder), factor_(factor) {}
+  PartialUnrolling(const Function& source, Builder& builder, unsigned factor, bool unrolls_rest)
+      : Rewriter(source, builder), factor_(factor), unrolls_rest_(unrolls_rest) {}
 
  private:
   unsigned factor_for(const Node& node) const {
@@ -34,8 +37,15 @@ class PartialUnrolling : public Rewriter {
     return factor;
   }
 
-  /// Runs whole groups of iterations. Gives the carried values, and then the next index.
-  Values run_groups(const Node& loop, const Counting& counting, unsigned factor) {
+  /// Runs whole groups of iterations, and moves the loop's start and its carried values past them.
+  void run_groups(const Node& loop, unsigned factor, LoopBounds& rest, Values& carried) {
+    carried = after_groups(loop, {builder(), rest, loop.get<Loop>().is_signed}, factor, carried);
+    rest.begin = carried.back();
+    carried.pop_back();
+  }
+
+  /// Gives the carried values, and then the next index.
+  Values after_groups(const Node& loop, const Counting& counting, unsigned factor, Values initial) {
     Builder& b = builder();
     const LoopBounds& bounds = counting.bounds;
     const auto strides = [&](unsigned count) { return b.binary(Op::mul, bounds.stride, count); };
@@ -43,7 +53,6 @@ class PartialUnrolling : public Rewriter {
                           b.constant(bounds.stride->type, bounds.stride->type.mask() / factor));
     Node* end = b.select(fits, counting.end_less(strides(factor - 1)), bounds.begin);
 
-    Values initial = mapped(loop.initial_values());
     initial.push_back(bounds.begin);
     Values results = b.counted_loop({bounds.begin, end, strides(factor), bounds.descending},
                                     counting.is_signed, initial, [&](Node* index, Values carried) {
@@ -73,12 +82,12 @@ class PartialUnrolling : public Rewriter {
   Node* rewrite(const Node& node) override {
     const unsigned factor = factor_for(node);
     if (factor == 1) return Rewriter::rewrite(node);
-    const Counting counting{builder(), mapped(node.bounds()), node.get<Loop>().is_signed};
-    Values carried = run_groups(node, counting, factor);
-    LoopBounds rest = counting.bounds;
-    rest.begin = carried.back();
-    carried.pop_back();
-    bind(node.structure->results, builder().counted_loop(rest, counting.is_signed, carried,
+    LoopBounds rest = mapped(node.bounds());
+    Values carried = mapped(node.initial_values());
+    run_groups(node, factor, rest, carried);
+    if (unrolls_rest_ && node.body().summary.has_check && factor > 2 * rest_factor)
+      run_groups(node, rest_factor, rest, carried);
+    bind(node.structure->results, builder().counted_loop(rest, node.get<Loop>().is_signed, carried,
                                                          [&](Node* index, const Values& values) {
                                                            return rewrite_iteration(node, index,
                                                                                     values);
@@ -87,12 +96,13 @@ class PartialUnrolling : public Rewriter {
   }
 
   unsigned factor_;
+  bool unrolls_rest_;
 };
 
 }  // namespace
 
-Function unroll_partly(const Function& function, unsigned factor) {
-  return rebuild<PartialUnrolling>(function, factor);
+Function unroll_partly(const Function& function, unsigned factor, bool unrolls_rest) {
+  return rebuild<PartialUnrolling>(function, factor, unrolls_rest);
 }
 
 }  // namespace tessel::passes

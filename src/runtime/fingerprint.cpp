@@ -27,8 +27,8 @@ TESSEL_ADD_FIELDS(Features, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r
 #undef TESSEL_ADD_FIELDS
 
 void Fingerprint::add(const Memory& memory) {
-  const auto& [a, b, c, d, e, contents, f, g] = memory;
-  add(a, b, c, d, e, f, g);
+  const auto& [a, b, c, d, e, contents, f, g, h] = memory;
+  add(a, b, c, d, e, f, g, h);
   add_if_any(contents);
 }
 

@@ -273,5 +273,54 @@ TEST_P(Conformance, UncheckedAppliesToOneLaunch) {
   guarded.expect_intact();
 }
 
+TEST_P(Conformance, OfManyLoadsInFlightTheFirstThatIsOutOfBoundsIsReported) {
+  const auto kernel = [](Slice<const u32> places, Slice<const u32> values, Slice<u32> out,
+                         U32 count) {
+    U32 sum = 0;
+    mark_next_line();
+    For (i, 0U, count) sum += values[places[i]];
+    out[0] = sum;
+  };
+  const auto values = device.upload(sequence<u32>(20));
+  const auto sum_at = [&](const std::vector<u32>& places, u32 count) {
+    const auto out = device.alloc<u32>(1);
+    device.launch(kernel, one_block(1), device.upload(places), values, out, count);
+    return out;
+  };
+  expect_holds(sum_at(sequence<u32>(20), 20), {190});
+  sum_at({0, 19, 1, 2'000'000'000, 2, 20, 4'000'000'000, 3}, 8);
+  expect_report(device, {"2,000,000,000"});
+  sum_at({0, 19, 1}, 1'000'000);
+  expect_report(device, {"index 3"});
+}
+
+TEST_P(Conformance, LaunchesThatTakeTurnsAreEachCheckedAsTheyNeed) {
+  const auto kernel = [](Slice<u32> s, U32 shift) {
+    mark_next_line();
+    s[global_id() + shift] += 1;
+  };
+  for (const u32 turns : {3U, 50U}) {
+    const Guarded guarded(device, turns);
+    for (u32 i = 0; i < 2 * (turns + 1); ++i) {
+      device.launch(kernel, one_block(1), guarded.buffer(), i % (turns + 1));
+      if (i % (turns + 1) == turns) expect_report(device);
+    }
+    expect_each(guarded.buffer(), [](u32) { return 2; });
+    guarded.expect_intact();
+  }
+}
+
+TEST_P(Conformance, AThreadMayExitInTheMiddleOfFourNeighbours) {
+  const auto kernel = [](Slice<const u32> in, Slice<u32> sum) {
+    Unroll (k, 0U, 4U) {
+      If (4 * global_id() + k >= in.size()) Exit();
+      sum[0] += in[4 * global_id() + k];
+    }
+  };
+  const auto sum = device.alloc<u32>(1);
+  device.launch(kernel, one_block(1), device.upload<u32>({1, 2, 4}), sum);
+  expect_holds(sum, {7});
+}
+
 }  // namespace
 }  // namespace tessel::test

@@ -12,7 +12,7 @@ using Widths = std::vector<unsigned>;
 
 /// The bytes of each load, and then of each store, after merging.
 Widths merged_widths(const AccessKernel& kernel) {
-  const Function merged = passes::merge_accesses(kernel.function, 16);
+  const Function merged = passes::merge_accesses(kernel.function, 16, true);
   kernel.expect_same_effect(merged, {0, 3, 1000});
   Widths widths;
   for (const Node* load : nodes_with(Op::load, merged)) widths.push_back(load->type.bytes());

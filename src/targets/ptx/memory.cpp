@@ -74,24 +74,71 @@ void separate_from_loop_head(Emitter& out, const Node& update) {
              out.arrays.address_of(update.operand(0)->type.memory));
 }
 
-}  // namespace
+Names define_lanes(Emitter& out, const Node& load) {
+  if (load.type.lanes == 1) return {out.define(load)};
+  Names& elements = out.elements(load);
+  while (elements.size() < load.type.lanes) elements.push_back(out.new_register(load.type));
+  return elements;
+}
 
-void write_load(Emitter& out, const Node& load) {
+std::string load_into(Emitter& out, const Node& load, const Names& lanes) {
   const Memory& memory = out.function.memory_of(*load.operand(0));
   const bool is_read_only =
       memory.space == Space::constant ||
       (memory.space == Space::global && !out.function.body().summary.may_write(memory));
-  std::string result;
-  if (load.type.lanes == 1) {
-    result = out.define(load);
-  } else {
-    Names& elements = out.elements(load);
-    while (elements.size() < load.type.lanes) elements.push_back(out.new_register(load.type));
-    result = fmt::format("{{{}}}", fmt::join(elements, ", "));
-  }
-  out.emit("ld.{}{}{}.{} {}, {}", space_name(memory.space), memory.is_streamed ? ".cs" : "",
-           is_read_only ? ".nc" : "", stored_type(out, load.type), result,
-           out.place_at(load.operand(0)));
+  return fmt::format("ld.{}{}{}.{} {}, {}", space_name(memory.space),
+                     memory.is_streamed ? ".cs" : "", is_read_only ? ".nc" : "",
+                     stored_type(out, load.type),
+                     lanes.size() == 1 ? lanes[0] : fmt::format("{{{}}}", fmt::join(lanes, ", ")),
+                     out.place_at(load.operand(0)));
+}
+
+/// Sets %q if the load lies in an element of its slice. Returns false unless it has such an index.
+bool test_index(Emitter& out, const Node& load) {
+  const Node* address = load.operand(0);
+  const Memory& memory = out.function.memory_of(*address);
+  const std::uint64_t bytes = address->op == Op::displace ? address->attribute : 0;
+  if (address->op == Op::displace) address = address->operand(0);
+  if (address->op != Op::offset || address->operand(0)->op != Op::base) return false;
+  const auto stride = address->get<Stride>();
+  // The sum below wraps as a signed index does.
+  const bool is_plain = address->operand(1)->type == i32 && stride.bytes == memory.counted_bytes &&
+                        (stride.is_signed != 0 ? memory.is_compact() && bytes <= max_displacement
+                                               : bytes < stride.bytes) &&
+                        bytes % stride.bytes + load.type.bytes() <= stride.bytes;
+  if (!is_plain) return false;
+  const std::string index = out.new_register(i32);
+  out.emit("add.s32 {}, {}, {}", index, out.use(address->operand(1)), bytes / stride.bytes);
+  out.emit("ld.param.b32 %t, [slots+{}]; setp.lt.u32 %q, {}, %t", 8 * (memory.slot + 1), index);
+  return true;
+}
+
+/// The same for any address. A merged load may reach past either end, so one byte inside is enough.
+void test_address(Emitter& out, const Node& load) {
+  const Memory& memory = out.function.memory_of(*load.operand(0));
+  const unsigned last_byte = load.type.bytes() - 1;
+  const std::string address = out.use(load.operand(0));
+  const std::string distance = out.new_register(i64);
+  out.emit("ld.param.b64 %td, [slots+{}]; cvta.to.global.u64 %td, %td", 8 * memory.slot);
+  out.emit("sub.s64 {0}, {1}, %td; add.s64 {0}, {0}, {2}", distance, address, last_byte);
+  out.emit("ld.param.b32 %t, [slots+{}]; mad.wide.u32 %td, %t, {}, {}", 8 * (memory.slot + 1),
+           memory.counted_bytes, last_byte);
+  out.emit("setp.lt.u64 %q, {}, %td", distance);
+}
+
+}  // namespace
+
+void write_load(Emitter& out, const Node& load) {
+  out.append(load_into(out, load, define_lanes(out, load)));
+}
+
+void write_load_within_buffer(Emitter& out, const Node& load) {
+  const Names lanes = define_lanes(out, load);
+  const std::string instruction = load_into(out, load, lanes);
+  if (!test_index(out, load)) test_address(out, load);
+  for (const std::string& lane : lanes)
+    out.emit("mov.b{} {}, 0", std::max(16U, load.type.element().bits()), lane);
+  out.emit("@%q {}", instruction);
 }
 
 void write_store(Emitter& out, const Node& store) {

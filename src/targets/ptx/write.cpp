@@ -10,6 +10,7 @@
 #include "targets/ptx/architecture.hpp"
 #include "targets/ptx/arithmetic.hpp"
 #include "targets/ptx/checks.hpp"
+#include "targets/ptx/load_runs.hpp"
 #include "targets/ptx/memory.hpp"
 #include "targets/ptx/native.hpp"
 #include "targets/ptx/ptx.hpp"
@@ -215,11 +216,40 @@ class BodyWriter {
     }
   }
 
+  /// Writes the loads and their addresses, and gives the other nodes.
+  Values write_loads_first(Operands run, Lanes& lanes) {
+    std::unordered_set<const Node*> early;
+    for (auto node = run.rbegin(); node != run.rend(); ++node) {
+      if ((*node)->op == Op::load) early.insert(*node);
+      if (early.contains(*node)) early.insert((*node)->operands.begin(), (*node)->operands.end());
+    }
+    Values late;
+    bool has_passed_check = false;
+    for (Node* node : run) {
+      has_passed_check |= node->op == Op::check;
+      if (!early.contains(node)) {
+        late.push_back(node);
+      } else if (node->op == Op::load && has_passed_check) {
+        out_.locate(*node);
+        write_load_within_buffer(out_, *node);
+      } else {
+        write_node(*node, lanes);
+      }
+    }
+    return late;
+  }
+
   /// Gives the lanes that reach its end.
   Lanes write_region(const Region& region, Lanes lanes) {
-    for (const Node* node : region.nodes) {
-      write_node(*node, lanes);
-      lanes.all_live = lanes.all_live && !may_lose_lanes(*node);
+    for (Operands rest = region.nodes; !rest.empty();) {
+      const LoadRun run = find_load_run(out_.function, rest);
+      const Operands nodes = rest.first(run.size);
+      const Values late = run.gains ? write_loads_first(nodes, lanes) : Values();
+      for (const Node* node : run.gains ? Operands(late) : nodes) {
+        write_node(*node, lanes);
+        lanes.all_live = lanes.all_live && !may_lose_lanes(*node);
+      }
+      rest = rest.subspan(run.size);
     }
     return lanes;
   }

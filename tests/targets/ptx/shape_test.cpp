@@ -180,5 +180,18 @@ TEST(Ptx, TooManyArgumentsAreRefused) {
   EXPECT_THAT([&] { with(5000); }, testing::ThrowsMessage<ArgumentError>(HasSubstr("32,760")));
 }
 
+TEST(Ptx, StartsTheLoadsOfSeveralIterationsBeforeTheirChecks) {
+  const auto kernel = [](Slice<const unsigned> in, Slice<unsigned> out) {
+    U32 sum = 0;
+    For (i, 0U, out.size()) sum += in[in[3 * i]];
+    out[0] = sum;
+  };
+  const std::string code = ptx_of(kernel, {.threads = {256}});
+  const std::size_t first = code.find("ld.global");
+  EXPECT_EQ(occurrences(code.substr(first, code.find("bra $failed", first) - first), "ld.global"),
+            16U)
+      << code;
+}
+
 }  // namespace
 }  // namespace tessel::test
