@@ -76,6 +76,8 @@ struct Profile {
 
   /// Whether it checks what kernels do. Nodes then have their lines, and buffers their exact sizes.
   bool is_checking = false;
+  /// Whether its code goes to NVIDIA's assembler, which may drop a negation.
+  bool hides_negations = false;
 
   /// The threads in a block of Grid::cover, and how many of them lie along x if it has more axes.
   unsigned cover_threads = 256;

@@ -3,6 +3,7 @@
 #include "ir/rewriter.hpp"
 #include "ir/verify.hpp"
 #include "lower/expand.hpp"
+#include "lower/negations.hpp"
 #include "lower/shader/shader.hpp"
 #include "lower/vectors.hpp"
 #include "passes/passes.hpp"
@@ -118,6 +119,7 @@ Function fit_to(const Profile& profile, const Function& kernel) {
   function = remove_dead_code(function);
   function = kernel.interface.optimizes ? tune_loops_and_accesses(profile, std::move(function))
                                         : expand_counted_loops(function);
+  if (profile.hides_negations) function = hide_negations(function);
   function = remove_dead_code(function);
   if (profile.shader) function = make_shader(profile, function);
   verify(function);

@@ -51,8 +51,8 @@ void Fingerprint::add(const Interface& interface) {
 
 // What `has` says follows from the back end's own part of the key.
 void Fingerprint::add(const Profile& profile) {
-  const auto& [a, has, b, c, d, e, f, g, shader, h, i, j, k, l, m, n, o, p, q] = profile;
-  add(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
+  const auto& [a, has, b, c, d, e, f, g, shader, h, i, j, k, l, m, n, o, p, q, r] = profile;
+  add(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
   add_if_any(shader);
 }
 

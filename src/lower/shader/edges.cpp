@@ -79,10 +79,13 @@ Node* extend(Builder& b, Type type, Node* value) {
   return type == i64 ? hidden(b, b.make(Op::sext, i64, {word})) : b.make(Op::trunc, type, {word});
 }
 
+bool is_from_integer(const Node& node) {
+  return node.op == Op::signed_to_float || node.op == Op::unsigned_to_float;
+}
+
 bool may_round_to_word(const Node& node) {
   if (node.op == Op::fconvert) return node.operand(0)->type == f64;
-  const bool is_from_integer = node.op == Op::signed_to_float || node.op == Op::unsigned_to_float;
-  return is_from_integer && node.operand(0)->maximum >> (node.type == f32 ? 24 : 53) != 0;
+  return is_from_integer(node) && node.operand(0)->maximum >> (node.type == f32 ? 24 : 53) != 0;
 }
 
 bool is_large(Type type, std::uint64_t bits) {
@@ -92,9 +95,11 @@ bool is_large(Type type, std::uint64_t bits) {
 class Edges final : public Rewriter {
  public:
   /// Mesa 22 takes x + 0 for x, and x * 0 for 0, whatever it is told.
-  Edges(const Function& source, Builder& builder, bool distrusts_driver)
-      : Rewriter(source, builder), distrusts_driver_(distrusts_driver) {
-    if (!distrusts_driver) return;
+  Edges(const Function& source, Builder& builder, const ShaderProfile& profile)
+      : Rewriter(source, builder),
+        distrusts_driver_(!profile.has_pointers),
+        drops_added_zeros_(profile.reorders_floats || profile.driver == KnownDriver::llvmpipe) {
+    if (!distrusts_driver_) return;
     for (const Node* leaf : source.leaves()) {
       const bool is_zero = leaf->is_constant(0) || leaf->is_constant(leaf->type.sign_bit());
       if (is_zero && (leaf->type == f32 || leaf->type == f64))
@@ -113,7 +118,8 @@ class Edges final : public Rewriter {
     }
     if (op == Op::sext && first->type != i1) return extend(b, node.type, first);
     // NVIDIA's driver drops a conversion that rounds, if it is followed by the opposite one.
-    if (may_round_to_word(node)) return hidden(b, Rewriter::rewrite(node));
+    if (may_round_to_word(node) || (drops_added_zeros_ && is_from_integer(node)))
+      return hidden(b, Rewriter::rewrite(node));
     if (op == Op::fconvert && node.type == f16) {
       Node* bits = b.make(Op::zext, i32, {b.make(Op::bitcast, i16, {Rewriter::rewrite(node)})});
       return b.make(Op::bitcast, f16, {b.make(Op::trunc, i16, {hidden(b, bits)})});
@@ -140,12 +146,14 @@ class Edges final : public Rewriter {
   }
 
   bool distrusts_driver_;
+  /// Whether the driver leaves -0 as it is, if it finds that a converted integer beside it is zero.
+  bool drops_added_zeros_;
 };
 
 }  // namespace
 
-Function guard_edges(const Function& kernel, bool distrusts_driver) {
-  return rebuild<Edges>(kernel, distrusts_driver);
+Function guard_edges(const Function& kernel, const ShaderProfile& profile) {
+  return rebuild<Edges>(kernel, profile);
 }
 
 }  // namespace tessel::lower::shader

@@ -3,8 +3,6 @@
 // It gives the result of an atomic operation on integers the type in which the operand was
 // computed, and if that is a float its compiler ends the process. And it rounds an f64 to a whole
 // number as if it were an f32: large ones stay as they are, and a zero loses its sign.
-//
-// On any processor, it drops the addition of an integer that it finds to be zero, so -0 stays -0.
 #include "ir/fold.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/shader/shader.hpp"
@@ -62,8 +60,6 @@ class Llvmpipe final : public Rewriter {
     const Op op = node.op;
     const bool rounds = op == Op::floor || op == Op::ceil || op == Op::ftrunc || op == Op::rint;
     if (rounds && node.type == f64) return rounded(builder(), op, mapped(node.operand(0)));
-    const bool converts = op == Op::signed_to_float || op == Op::unsigned_to_float;
-    if (converts && node.type.bits() >= 32) return hidden(builder(), Rewriter::rewrite(node));
     const bool is_atomic = node.structure == nullptr && source().summary(node).has_atomic;
     return is_atomic ? with_integer_operands(node) : Rewriter::rewrite(node);
   }

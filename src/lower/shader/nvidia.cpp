@@ -5,12 +5,18 @@
 // - For a test of a word whose bits were made from conditions it goes back to those, and may negate
 //   the wrong one.
 // - It makes a choice of a product with one bit. If that is cut from 64, it tests the others too.
+// - Where it finds that a value of 16 bits is another with its bytes exchanged, it leaves the
+//   result as it happens to be.
+// - It may overlook a store to an array, if the index has a large constant term that wraps.
+// - It may end the process, where it finds that loads from a private array give constants.
 //
 // So each of these gets a number that the driver cannot trace.
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "ir/rewriter.hpp"
+#include "lower/negations.hpp"
 #include "lower/shader/shader.hpp"
 
 namespace tessel::lower::shader {
@@ -24,10 +30,27 @@ bool is_plain(const Node& condition) {
                                      condition.operand(0)->type == i32);
 }
 
+/// Whether an index adds more than any array of a block or a thread holds.
+bool has_large_term(const Node& index, int depth = 3) {
+  constexpr std::int64_t reach = 1 << 18;
+  if (index.is_constant()) return std::abs(i32.as_signed(index.attribute & i32.mask())) > reach;
+  if (depth == 0 || (index.op != Op::add && index.op != Op::sub)) return false;
+  return has_large_term(*index.operand(0), depth - 1) ||
+         has_large_term(*index.operand(1), depth - 1);
+}
+
+/// Whether its low 16 bits are taken straight from memory, or from the upper half of a word.
+bool is_plain_half(const Function& kernel, const Node& value) {
+  if (value.op == Op::extract || value.op == Op::bitcast)
+    return is_plain_half(kernel, *value.operand(0));
+  if (value.op == Op::lshr) return value.operand(1)->is_constant(16);
+  return value.op == Op::load && kernel.memory_of(*value.operand(0)).space != Space::local;
+}
+
 class Nvidia final : public Rewriter {
  public:
-  Nvidia(const Function& source, Builder& builder)
-      : Rewriter(source, builder), origins_(source.node_count()) {
+  Nvidia(const Function& source, Builder& builder, bool has_halves)
+      : Rewriter(source, builder), origins_(source.node_count()), has_halves_(has_halves) {
     walk(source.body(), [&](const Node& node) { origins_[node.id] = origin_of(node); });
   }
 
@@ -59,6 +82,8 @@ class Nvidia final : public Rewriter {
   }
 
   bool must_hide(const Node& user, const Node& operand) const {
+    if (user.op == Op::offset)
+      return source().memory_of(user).space != Space::global && has_large_term(operand);
     if (user.op == Op::mul) return operand.op == Op::bit_and && operand.maximum == 1;
     return info(user.op).signature == Signature::integer_test &&
            origins_[operand.id] == Origin::conditions && operand.type.bits() >= 32;
@@ -69,10 +94,21 @@ class Nvidia final : public Rewriter {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (must_hide(node, *node.operand(i))) operands[i] = hidden(builder(), operands[i]);
     }
-    return builder().make(node.op, node.type, operands, node.attribute);
+    const bool makes_half = has_halves_ && node.op == Op::trunc && node.type == i16;
+    if (makes_half && !is_plain_half(source(), *node.operand(0)))
+      operands[0] = hidden(builder(), operands[0], Hide::every_bit);
+    Node* result = builder().make(node.op, node.type, operands, node.attribute);
+    const bool widens_half = has_halves_ && node.op == Op::zext && node.operand(0)->type == i16;
+    return widens_half ? hidden(builder(), result, Hide::every_bit) : result;
+  }
+
+  bool is_private_word(const Node& node) const {
+    return node.op == Op::load && !node.type.is_vector() && node.type.bits() >= 32 &&
+           source().memory_of(*node.operand(0)).space == Space::local;
   }
 
   Node* rewrite(const Node& node) override {
+    if (is_private_word(node)) return hidden(builder(), Rewriter::rewrite(node));
     if (is_pure(node.op) && !is_leaf(node.op)) return rewrite_pure(node);
     const bool votes = node.op == Op::ballot || (node.op == Op::branch && is_followed(node)) ||
                        (node.op == Op::break_if && is_loop_followed_);
@@ -106,11 +142,15 @@ class Nvidia final : public Rewriter {
 
   /// By node id.
   std::vector<Origin> origins_;
+  /// Whether values of 16 bits reach the driver.
+  bool has_halves_;
   bool is_loop_followed_ = false;
 };
 
 }  // namespace
 
-Function avoid_faults_of_nvidia(const Function& kernel) { return rebuild<Nvidia>(kernel); }
+Function avoid_faults_of_nvidia(const Function& kernel, const ShaderProfile& profile) {
+  return rebuild<Nvidia>(hide_negations(kernel), profile.has_all_widths);
+}
 
 }  // namespace tessel::lower::shader

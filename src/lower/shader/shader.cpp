@@ -1,5 +1,7 @@
 #include "lower/shader/shader.hpp"
 
+#include <algorithm>
+
 #include "ir/bindings.hpp"
 #include "passes/passes.hpp"
 #include "support/failure.hpp"
@@ -29,15 +31,19 @@ void check_limits(const Function& kernel, const Features& features) {
 
 }  // namespace
 
-Node* shader::hidden(Builder& builder, Node* value) {
+Node* shader::hidden(Builder& builder, Node* value, Hide hide) {
   const Type word = integer_of_width(value->type.bits());
   // There are fewer than 2^31 kernels. Lavapipe compiles anew with the value of a word on which
   // alone a branch depends, so the block's number is mixed in.
   Node* number = builder.binary(Op::bit_and, builder.make(Op::parameter, i32, {}, kernel_slot),
                                 builder.make(Op::block_id, i32, {}));
-  Node* zero = builder.binary(Op::lshr, number, 31);
-  Node* bits = builder.binary(Op::bit_xor, builder.make(Op::bitcast, word, {value}),
-                              builder.make(Op::zext, word, {zero}));
+  const bool spreads = hide == Hide::every_bit;
+  Node* zero = builder.binary(spreads ? Op::ashr : Op::lshr, number, 31);
+  Node* mask = builder.make(spreads ? Op::sext : Op::zext, word, {zero});
+  Node* bits = builder.make(Op::bitcast, word, {value});
+  // A second mask would cancel the first.
+  if (bits->op != Op::bit_xor || std::ranges::count(bits->operands, mask) == 0)
+    bits = builder.binary(Op::bit_xor, bits, mask);
   return builder.make(Op::bitcast, value->type, {bits});
 }
 
@@ -65,8 +71,9 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   }
   if (!abilities.has_pointers) function = assign_cells(function, abilities, lacks_fence);
   if (abilities.driver == KnownDriver::llvmpipe) function = avoid_faults_of_llvmpipe(function);
-  function = passes::remove_dead_code(guard_edges(function, !abilities.has_pointers));
-  if (abilities.driver == KnownDriver::nvidia) function = avoid_faults_of_nvidia(function);
+  function = passes::remove_dead_code(guard_edges(function, abilities));
+  if (abilities.driver == KnownDriver::nvidia)
+    function = avoid_faults_of_nvidia(function, abilities);
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
   if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));
   check_limits(function, profile.features);

@@ -40,16 +40,17 @@ ir::Function prevent_cancellation(const ir::Function& kernel);
 /// If it lacks a fence that it needs, no access to written memory lingers in a register or a cache.
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool lacks_fence);
-/// If it `distrusts_driver`, it also works around the known faults of graphics drivers.
-ir::Function guard_edges(const ir::Function& kernel, bool distrusts_driver);
+/// Unless the language has pointers, it also works around the known faults of graphics drivers.
+ir::Function guard_edges(const ir::Function& kernel, const ir::ShaderProfile& profile);
 ir::Function avoid_faults_of_llvmpipe(const ir::Function& kernel);
-ir::Function avoid_faults_of_nvidia(const ir::Function& kernel);
+ir::Function avoid_faults_of_nvidia(const ir::Function& kernel, const ir::ShaderProfile& profile);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool is_padded);
 ir::Function fit_widths(const ir::Function& kernel);
 
-/// A number of 32 or 64 bits, in a form that no driver can see through.
-ir::Node* hidden(ir::Builder& builder, ir::Node* value);
+enum class Hide : std::uint8_t { lowest_bit, every_bit };
+/// A number of 32 or 64 bits, in a form in which no driver can trace those bits.
+ir::Node* hidden(ir::Builder& builder, ir::Node* value, Hide hide = Hide::lowest_bit);
 
 }  // namespace shader
 }  // namespace tessel::lower

@@ -91,7 +91,8 @@ Profile profile(unsigned capability) {
           .transcendental_estimates = true,
           .merged_access_bytes = 16,
           .reduces_addresses = true,
-          .unroll_factor = 8};
+          .unroll_factor = 8,
+          .hides_negations = true};
 }
 
 }  // namespace tessel::nvptx
