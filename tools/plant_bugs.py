@@ -98,6 +98,10 @@ def main() -> int:
     if arguments.check:
         return 0
 
+    for device in sorted({bug.device for bug in BUGS}):
+        if first_failing_seed(arguments.build / "bin/tessel-conformance", device, arguments.seeds):
+            sys.exit(f"error: the random kernels fail on {device} with no bug planted")
+
     print("| Bug | Device | First seed that fails |\n| --- | --- | --- |")
     found = 0
     for bug in BUGS:

@@ -102,7 +102,8 @@ TEST(Emit, APlaceholderStandsForAnyValueSliceOrTensor) {
 }
 
 TEST(Emit, ChecksTheGridAndKeepsTheGuardsOfAnEmptyOne) {
-  EXPECT_THROW(emit(Target::ir(), maths, {.threads = {5000}}, any), ArgumentError);
+  EXPECT_THAT([] { emit(Target::ir(), maths, {.threads = {5000}}, any); },
+              ThrowsMessage<ArgumentError>(HasSubstr("exceeds")));
   const Listing listing{emit(Target::ir(), maths, Grid::cover(0), Buffer<float>())};
   EXPECT_EQ(listing.count("check"), 1);
   EXPECT_EQ(listing.count("exit_if"), 1);

@@ -128,14 +128,15 @@ TEST_P(Conformance, ConstantTablesTakeConstantAndDynamicIndices) {
   expect_each(out[5], [](u32) { return 0x04fd; });
 }
 
-TEST_P(Conformance, AConstantTableMayBeLarge) {
+TEST_P(Conformance, ATableMayBeLong) {
   const auto kernel = [](Slice<u32> out) {
-    const Constant table(sequence<u32>(40'000, 5));
-    out[global_id()] = table[global_id() * 571];
+    const Constant words(sequence<u32>(100'000, 7));
+    const Constant bytes(sequence<u8>(999));
+    out[global_id()] = words[global_id() * 100] + bytes[global_id()];
   };
-  const auto out = device.alloc<u32>(count);
-  device.launch(kernel, Grid::cover(count), out);
-  expect_each(out, [](u32 i) { return i * 571 + 5; });
+  const auto out = device.alloc<u32>(999);
+  device.launch(kernel, Grid::cover(999), out);
+  expect_each(out, [](u32 i) { return 100 * i + 7 + i % 256; });
 }
 
 }  // namespace

@@ -35,13 +35,14 @@ TEST_P(Conformance, NegativeExtentsAndEmptyBlocksAreRefused) {
   expect_refused(device, {.blocks = {-7}}, {"-7"});
   expect_refused(device, {.threads = {4, -7}}, {"-7"});
   expect_refused(device, Grid::cover(-7), {"-7"});
-  expect_refused(device, one_block(0), {});
+  expect_refused(device, one_block(0), {"at least one thread"});
 }
 
 TEST_P(Conformance, IdsThatWouldOverflowAreRefused) {
   expect_refused(device, {.blocks = {(1 << 24) + 1}, .threads = {256}}, {"4,294,967"});
   expect_refused(device, {.blocks = {1, u64{1} << 40}}, {"1,099,511,627,776"});
-  expect_refused(device, {.blocks = {u64{1} << 60}, .threads = {16}}, {});
+  expect_refused(device, {.blocks = {u64{1} << 60}, .threads = {16}},
+                 {"1,152,921,504,606,846,976"});
   expect_refused(device, Grid::cover(5'000'000'000), {"5,000,000,000"});
   const u64 most = device.features().max_grid_extent[2];
   expect_refused(device, {.blocks = {1, 1, most + 2}}, {with_separators(most + 2)});
@@ -128,8 +129,10 @@ TEST_P(Conformance, AScalarMustFitItsParameter) {
 TEST_P(Conformance, AnAllocationThatFailsLosesNothing) {
   const auto kept = device.upload(sequence<u32>(1000));
   expect_error<OutOfMemory>([&] { device.alloc<u8>(u64{1} << 50); }, {"1,125,899,906,842,624"});
-  expect_error<OutOfMemory>([&] { device.alloc_uninitialized<double>((u64{1} << 61) + 1); });
-  expect_error<OutOfMemory>([&] { device.alloc<u8>(std::numeric_limits<u64>::max()); });
+  expect_error<OutOfMemory>([&] { device.alloc_uninitialized<double>((u64{1} << 61) + 1); },
+                            {"2,305,843,009,213,693,953"});
+  expect_error<OutOfMemory>([&] { device.alloc<u8>(std::numeric_limits<u64>::max()); },
+                            {"18,446,744,073,709,551,615"});
   expect_error<ArgumentError>([&] { device.alloc<u8>(-7); }, {"-7"});
   expect_holds(kept, sequence<u32>(1000));
   expect_device_works();

@@ -1,4 +1,5 @@
 #include <array>
+#include <numeric>
 #include <span>
 
 #include "support/fixture.hpp"
@@ -87,7 +88,7 @@ TEST_P(Conformance, SizesThatDoNotMatchAreRefused) {
   expect_error<ArgumentError>([&] { buffer.read(host); }, {"1,002", "1,001"});
   expect_error<ArgumentError>([&] { buffer.write(host); }, {"1,002", "1,001"});
   expect_error<ArgumentError>([&] { buffer.copy_from(device.upload(host)); }, {"1,002", "1,001"});
-  expect_error<ArgumentError>([&] { buffer.as<u64>(); });
+  expect_error<ArgumentError>([&] { buffer.as<u64>(); }, {"no whole number"});
   expect_error<ArgumentError>([&] { buffer.view(1, 2).as<u64>(); }, {"align"});
   expect_holds(buffer, sequence<u32>(1001));
 }
@@ -161,6 +162,23 @@ TEST_P(Conformance, ABufferMayExceedFourGibibytes) {
                               {with_separators(bytes), "4,294,967,295"});
   own.launch(store, Grid::cover(50), all_bytes.view(1, 0xffff'ffffu));
   expect_each(all_bytes.view((u64{1} << 32) - 50, 50), [](u32) { return 9; });
+}
+
+TEST_P(Conformance, TheHostUsesAMappedBufferInPlace) {
+  if (!device.features().mapped_memory) GTEST_SKIP() << "no mapped memory";
+  const auto buffer = device.alloc_mapped<i32>(1000);
+  const std::span<i32> host = buffer.mapped();
+  EXPECT_EQ(std::ranges::count(host, 0), 1000);
+  std::iota(host.begin(), host.end(), 0);
+  device.launch([](Slice<i32> s) { s[global_id()] *= 3; }, Grid::cover(1000), buffer);
+  EXPECT_EQ(buffer.view(10, 5).mapped().data(), host.data() + 10);
+  EXPECT_EQ(host[999], 2997);
+  host[0] = -1;
+  expect_each(buffer, [](u32 i) { return i == 0 ? -1 : 3 * static_cast<i32>(i); });
+  EXPECT_TRUE(device.alloc_mapped<i32>(0).mapped().empty());
+  expect_error<ArgumentError>([&] { device.alloc<i32>(1).mapped(); }, {"alloc_mapped"});
+  expect_error<OutOfMemory>([&] { device.alloc_mapped<u8>(u64{1} << 60); },
+                            {"1,152,921,504,606,846,976"});
 }
 
 }  // namespace

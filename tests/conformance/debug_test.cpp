@@ -59,7 +59,7 @@ TEST_P(Conformance, WhatWasPrintedBeforeAnErrorIsWritten) {
   };
   const std::string text = captured_stdout([&] {
     device.launch(kernel, one_block(1), 1);
-    expect_error<KernelError>([&] { device.sync(); });
+    expect_error<KernelError>([&] { device.sync(); }, {"a check failed"});
   });
   EXPECT_EQ(text, "before\n");
 }

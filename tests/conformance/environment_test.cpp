@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "support/fixture.hpp"
+#include "support/setting.hpp"
 
 namespace tessel::test {
 namespace {
@@ -96,27 +97,12 @@ TEST_P(Conformance, TheHostsFloatModeChangesNoResult) {
   }
 }
 
-class DeviceVariable {
- public:
-  explicit DeviceVariable(const char* value) {
-    if (const char* before = std::getenv(name)) before_ = before;
-    set(value);
-  }
-  ~DeviceVariable() { set(before_ ? before_->c_str() : nullptr); }
-
- private:
-  static constexpr const char* name = "TESSEL_DEVICE";
-  static void set(const char* value) { value ? setenv(name, value, 1) : unsetenv(name); }
-
-  std::optional<std::string> before_;
-};
-
 TEST_P(Conformance, TheEnvironmentChoosesTheDevice) {
-  const DeviceVariable unset(nullptr);
+  const Setting unset("TESSEL_DEVICE", nullptr);
   EXPECT_EQ(Device::open().name(), Device::list().at(0).name);
-  const DeviceVariable chosen(GetParam().c_str());
+  const Setting chosen("TESSEL_DEVICE", GetParam().c_str());
   EXPECT_EQ(Device::open().name(), GetParam());
-  const DeviceVariable unknown("abacus");
+  const Setting unknown("TESSEL_DEVICE", "abacus");
   expect_error<DeviceError>([] { Device::open(); }, {"abacus"});
 }
 

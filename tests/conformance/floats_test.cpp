@@ -1,4 +1,7 @@
 // The floating-point functions that are exact, and the rules on rounding.
+#include <cmath>
+#include <random>
+
 #include "reference.hpp"
 #include "support/elementwise.hpp"
 
@@ -221,12 +224,11 @@ TEST_P(Conformance, Atan2InF64IsRightOrRefused) {
   if (device.features().float64) {
     EXPECT_DOUBLE_EQ(run(), std::atan(1.0));
   } else {
-    expect_error<Error>(run);
+    expect_error<TraceError>(run, {"no F64"});
   }
 }
 
 TEST_P(Conformance, MinusZeroPlusAConvertedZeroIsZero) {
-  if (device.name().starts_with("webgpu")) GTEST_SKIP() << "WGSL leaves the sign of zero open";
   const auto kernel = [](Slice<float> out, U32 place) {
     const Array<bool> flags(4);
     out[global_id()] = cast<float>(global_id()) / -4 + cast<float>(flags[min(place, 3u)]);
@@ -234,6 +236,59 @@ TEST_P(Conformance, MinusZeroPlusAConvertedZeroIsZero) {
   const auto out = device.alloc<float>(64);
   device.launch(kernel, one_block(64).with(Math::strict), out, 5);
   expect_each(out, [](u32 i) { return 0 - static_cast<float>(i) / 4; });
+}
+
+TEST_P(Conformance, AConversionThereAndBackStillRounds) {
+  const std::vector<u64> in = {0xffff'ffff, (1 << 24) + 1, 5};
+  const auto through_float = [](U64 x) { return cast<u64>(cast<float>(x)); };
+  EXPECT_EQ(elementwise<u64>(device, through_float, in),
+            (std::vector<u64>{u64{1} << 32, 1 << 24, 5}));
+  const auto low_half = [](U64 x) { return cast<u32>(cast<u64>(cast<float>(x))); };
+  EXPECT_EQ(elementwise<u32>(device, low_half, in), (std::vector<u32>{0, 1 << 24, 5}));
+}
+
+/// Numbers of any size, with few or many bits set, so that ties and cancellation are common.
+template <class T>
+std::vector<T> awkward(u64 seed) {
+  std::mt19937_64 random(seed);
+  return tabulate<T>(20'000, [&](u32 i) {
+    constexpr int digits = std::numeric_limits<T>::digits;
+    const u64 first = random();
+    const u64 second = random();
+    const u64 third = random();
+    const u64 pattern = std::array{first, first & second & third, first | second | third}[i % 3];
+    const T mantissa =
+        std::ldexp(static_cast<T>((pattern | u64{1} << 63) >> (64 - digits)), -digits);
+    const int reach = i % 5 == 0 ? std::numeric_limits<T>::max_exponent + digits : 3;
+    const int exponent = static_cast<int>(random() % static_cast<u64>(2 * reach)) - reach;
+    return std::ldexp(random() % 2 != 0 ? mantissa : -mantissa, exponent);
+  });
+}
+
+template <class T>
+void expect_correct_rounding(const Device& device) {
+  const std::vector<T> a = awkward<T>(1);
+  const std::vector<T> b = awkward<T>(2);
+  std::vector<T> c = awkward<T>(3);
+  for (std::size_t i = 0; i < c.size(); i += 4) c[i] = -a[i] * b[i];
+  const auto expect = [&](const char* name, auto on_device, auto on_host) {
+    const auto expected = tabulate<T>(a.size(), [&](u32 i) { return on_host(a[i], b[i], c[i]); });
+    expect_lanes(Lanes(elementwise<T>(device, on_device, a, b, c)), Lanes(expected), name,
+                 {Lanes(a), Lanes(b), Lanes(c)}, SourceLocation::current());
+  };
+  using V = Val<T>;
+  expect(
+      "fma", [](V x, V y, V z) { return fma(x, y, z); },
+      [](T x, T y, T z) { return std::fma(x, y, z); });
+  expect("/", [](V x, V y, V) { return x / y; }, [](T x, T y, T) { return x / y; });
+  expect(
+      "sqrt", [](V x, V, V) { return sqrt(abs(x)); },
+      [](T x, T, T) { return std::sqrt(std::abs(x)); });
+}
+
+TEST_P(Conformance, FmaDivisionAndRootsAreExactlyRounded) {
+  expect_correct_rounding<float>(device);
+  if (offers<double>(device)) expect_correct_rounding<double>(device);
 }
 
 }  // namespace

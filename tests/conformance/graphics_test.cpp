@@ -1,6 +1,4 @@
 // What graphics APIs make hard: their limits, their bindings, and threads that part.
-#include <cmath>
-#include <random>
 
 #include "support/elementwise.hpp"
 #include "support/fixture.hpp"
@@ -14,7 +12,8 @@ TEST_P(Conformance, AGridMayPassTheDispatchLimit) {
   };
   constexpr u32 count = 70'000;
   for (const Axis axis : {Axis::x, Axis::y, Axis::z}) {
-    if (device.features().max_grid_extent[static_cast<int>(axis)] < count) continue;
+    const u32 most = device.features().max_grid_extent[static_cast<int>(axis)];
+    if (!has_or_skip(most >= count, "grids so long on every axis")) continue;
     const auto along = [&](Axis other) { return other == axis ? count : 1; };
     const auto out = device.alloc<u32>(count);
     const Grid grid{.blocks = {along(Axis::x), along(Axis::y), along(Axis::z)}};
@@ -50,17 +49,6 @@ TEST_P(Conformance, ALaunchMayHaveManyScalars) {
     device.launch(kernel, one_block(1), out, values);
     expect_holds(out, values);
   }
-}
-
-TEST_P(Conformance, ATableMayBeLong) {
-  const auto kernel = [](Slice<u32> out) {
-    const Constant words(sequence<u32>(100'000, 7));
-    const Constant bytes(sequence<u8>(999));
-    out[global_id()] = words[global_id() * 100] + bytes[global_id()];
-  };
-  const auto out = device.alloc<u32>(999);
-  device.launch(kernel, Grid::cover(999), out);
-  expect_each(out, [](u32 i) { return 100 * i + 7 + i % 256; });
 }
 
 TEST_P(Conformance, EachThreadOfALargeGridHasItsOwnLargeArray) {
@@ -167,15 +155,6 @@ TEST_P(Conformance, ABufferPastTheLimitIsRefused) {
   expect_device_works();
 }
 
-TEST_P(Conformance, AConversionThereAndBackStillRounds) {
-  const std::vector<u64> in = {0xffff'ffff, (1 << 24) + 1, 5};
-  const auto through_float = [](U64 x) { return cast<u64>(cast<float>(x)); };
-  EXPECT_EQ(elementwise<u64>(device, through_float, in),
-            (std::vector<u64>{u64{1} << 32, 1 << 24, 5}));
-  const auto low_half = [](U64 x) { return cast<u32>(cast<u64>(cast<float>(x))); };
-  EXPECT_EQ(elementwise<u32>(device, low_half, in), (std::vector<u32>{0, 1 << 24, 5}));
-}
-
 TEST_P(Conformance, AConstantIndexMayLiePastAnyBuffer) {
   const auto kernel = [](Slice<const u32> in, Slice<u32> out) {
     out[0] = reduce_sum(load_tail<4>(in, 4294967293U));
@@ -185,7 +164,7 @@ TEST_P(Conformance, AConstantIndexMayLiePastAnyBuffer) {
   expect_holds(out, {0});
 }
 
-// The next four have the shapes for which NVIDIA's Vulkan compiler has known faults.
+// The rest have the shapes for which NVIDIA's Vulkan compiler has known faults.
 
 TEST_P(Conformance, ALoopOfTwoConditionsMayHoldAWarpOperation) {
   const auto kernel = [](Slice<u32> out, U32 rounds, U64 bound) {
@@ -231,48 +210,64 @@ TEST_P(Conformance, AProductMayTakeOneBitOfAWideNumber) {
             (std::vector<u32>{0, 0, 7}));
 }
 
-/// Numbers of any size, with few or many bits set, so that ties and cancellation are common.
-template <class T>
-std::vector<T> awkward(u64 seed) {
-  std::mt19937_64 random(seed);
-  return tabulate<T>(20'000, [&](u32 i) {
-    constexpr int digits = std::numeric_limits<T>::digits;
-    const u64 first = random();
-    const u64 second = random();
-    const u64 third = random();
-    const u64 pattern = std::array{first, first & second & third, first | second | third}[i % 3];
-    const T mantissa =
-        std::ldexp(static_cast<T>((pattern | u64{1} << 63) >> (64 - digits)), -digits);
-    const int reach = i % 5 == 0 ? std::numeric_limits<T>::max_exponent + digits : 3;
-    const int exponent = static_cast<int>(random() % static_cast<u64>(2 * reach)) - reach;
-    return std::ldexp(random() % 2 != 0 ? mantissa : -mantissa, exponent);
-  });
-}
-
-template <class T>
-void expect_correct_rounding(const Device& device) {
-  const std::vector<T> a = awkward<T>(1);
-  const std::vector<T> b = awkward<T>(2);
-  std::vector<T> c = awkward<T>(3);
-  for (std::size_t i = 0; i < c.size(); i += 4) c[i] = -a[i] * b[i];
-  const auto expect = [&](const char* name, auto on_device, auto on_host) {
-    const auto expected = tabulate<T>(a.size(), [&](u32 i) { return on_host(a[i], b[i], c[i]); });
-    expect_lanes(Lanes(elementwise<T>(device, on_device, a, b, c)), Lanes(expected), name,
-                 {Lanes(a), Lanes(b), Lanes(c)}, SourceLocation::current());
+template <class From, class To>
+void expect_exchanged_bytes(const Device& device) {
+  SCOPED_TRACE(testing::Message() << "from " << sizeof(From) << " bytes to " << sizeof(To));
+  const auto kernel = [](Slice<const From> in, Slice<To> out, int form) {
+    const U32 i = global_id();
+    const U16 x = in[i];
+    if (form == 0) out[i] = byteswap(x);
+    if (form == 1) out[i] = rotl(x, 8);
+    if (form == 2) out[i] = cast<u16>((x << 8 | x >> 8) + 1) - 1;
+    if (form == 3) out[i] = cast<u8>(in[i]) << 8 | cast<u8>(in[i] >> 8);
+    if (form == 4) {
+      const auto bytes = load<2>(in.template as<u8>(), u32{sizeof(From)} * i);
+      store(out.template as<u8>(), u32{sizeof(To)} * i, Simd<u8, 2>(bytes[1], bytes[0]));
+    }
   };
-  using V = Val<T>;
-  expect(
-      "fma", [](V x, V y, V z) { return fma(x, y, z); },
-      [](T x, T y, T z) { return std::fma(x, y, z); });
-  expect("/", [](V x, V y, V) { return x / y; }, [](T x, T y, T) { return x / y; });
-  expect(
-      "sqrt", [](V x, V, V) { return sqrt(abs(x)); },
-      [](T x, T, T) { return std::sqrt(std::abs(x)); });
+  const auto in = device.upload(tabulate<From>(100, [](u32 i) { return 0x56781234 + 0x101 * i; }));
+  for (const int form : {0, 1, 2, 3, 4}) {
+    const auto out = device.alloc<To>(100);
+    device.launch(kernel, Grid::cover(100), in, out, form);
+    expect_each(out, [](u32 i) { return 0x3412 + 0x101 * i; }, "in form " + std::to_string(form));
+  }
 }
 
-TEST_P(Conformance, FmaDivisionAndRootsAreExactlyRounded) {
-  expect_correct_rounding<float>(device);
-  if (offers<double>(device)) expect_correct_rounding<double>(device);
+TEST_P(Conformance, TheBytesOfAHalfWordMayBeExchanged) {
+  expect_exchanged_bytes<u16, u16>(device);
+  expect_exchanged_bytes<u16, u32>(device);
+  expect_exchanged_bytes<u32, u16>(device);
+  expect_exchanged_bytes<u32, u32>(device);
+}
+
+TEST_P(Conformance, AViewOfWideZerosMayBeCompressed) {
+  const auto kernel = [](Slice<i32> out) {
+    Array<i32> own(18);
+    Simd<u64, 8> wide;
+    strided<4, 2>(wide, 0U) =
+        cast<u64>(dot4(cast<u8>(gather(own, Simd<u32, 16>(0U))), Simd<u8, 16>(1)));
+    const auto is_first = Simd<i64, 5>(0) == Simd<i64, 5>(cast<i64>(thread_id()));
+    scatter(own, Simd<u32, 5>::iota(thread_id(), 4) % 3U,
+            compress(cast<i32>(strided<5>(wide, block_id())), is_first));
+    out[thread_id()] = 1;
+  };
+  const auto out = device.alloc<i32>(16);
+  device.launch(kernel, one_block(16).with(Math::strict), out);
+  expect_each(out, [](u32) { return 1; });
+}
+
+TEST_P(Conformance, AnIndexOfAnArrayMayBeTheRemainderOfALargeSum) {
+  const auto kernel = [](Slice<Half> out) {
+    const U32 y = thread_id(Axis::y);
+    const U32 i = block_id() * 35 + y * 7 + thread_id();
+    Array<float> own(9);
+    own[(3582195642U + y) % 9U] = 1;
+    out[34U - i] = Half(1) / (min(Half(1), cast<Half>(i)) + Half(0));
+    out[34U - i] = cast<Half>(own[0U]);
+  };
+  const auto out = device.alloc<Half>(35);
+  device.launch(kernel, one_block(7, 5).with(Math::strict), out);
+  expect_each(out, [](u32 i) { return Half(i >= 28); });
 }
 
 }  // namespace

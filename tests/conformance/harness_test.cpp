@@ -114,7 +114,7 @@ TEST_P(Conformance, TheHarnessMapsAMillionInputs) {
               tabulate<u32>(xs.size(), [](u32 i) { return 4 * i; }));
   EXPECT_TRUE(harness_map(device, affine, std::vector<u32>(), 3, 1).empty());
   expect_error<ArgumentError>([&] { harness_map(device, affine, xs, 3, std::array{1}); },
-                              {"1,000,000", "1"});
+                              {"1,000,000", "a range has 1 inputs"});
   const auto first = [](const Array<i32>& a) { return I32(a[0]); };
   expect_error<ArgumentError>(
       [&] { harness_map(device, first, std::vector<std::vector<i32>>{{1, 2}, {3}}); },

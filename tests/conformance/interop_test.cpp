@@ -45,7 +45,8 @@ TEST_P(Conformance, BorrowedMemoryMayStartAnywhere) {
   });
   const Buffer<u32> odd = device.borrow(whole.pointer() + 1, 2);
   expect_error<ArgumentError>([&] { odd.as<u64>(); }, {"aligned"});
-  expect_error<KernelError>([&] { device.launch(increment, one_block(3), odd), device.sync(); });
+  expect_error<KernelError>([&] { device.launch(increment, one_block(3), odd), device.sync(); },
+                            {"out of bounds"});
 }
 
 TEST_P(Conformance, NothingBesideBorrowedHostMemoryIsTouched) {
@@ -121,7 +122,8 @@ TEST_P(Conformance, ALoanThatCannotBeIsRefused) {
   auto* const askew = reinterpret_cast<u32*>(own.as<u8>().pointer() + 1);
   expect_error<ArgumentError>([&] { device.borrow(askew, 1); }, {"not aligned"});
   expect_error<ArgumentError>([&] { device.borrow(own.pointer(), -1); }, {"-1"});
-  expect_error<ArgumentError>([&] { device.borrow(own.pointer(), u64{1} << 62); });
+  expect_error<ArgumentError>([&] { device.borrow(own.pointer(), u64{1} << 62); },
+                              {"4,611,686,018,427,387,904"});
   expect_error<ArgumentError>([&] { device.borrow<u32>(nullptr, 1); }, {"0x0"});
   EXPECT_TRUE(device.borrow<u32>(nullptr, 0).read().empty());
   if (device.memory_kind() == MemoryKind::host) return;
@@ -259,7 +261,7 @@ TEST_P(Conformance, ACopyFromAnotherDeviceThrowsWhatWentWrongThere) {
   const auto theirs = other.alloc<u32>(4);
   const auto own = device.upload(sequence<u32>(4));
   other.launch(increment, one_block(5), theirs);
-  expect_error<KernelError>([&] { own.copy_from(theirs); });
+  expect_error<KernelError>([&] { own.copy_from(theirs); }, {"out of bounds"});
   expect_error<ArgumentError>([&] { device.capture([&] { own.copy_from(theirs); }); },
                               {"another device"});
   expect_holds(own, sequence<u32>(4));

@@ -138,10 +138,13 @@ TEST(Comptime, FloatsAreFiniteAndHaveOneZero) {
   check_comptime_float<BFloat16>();
   check_comptime_float<float>();
   check_comptime_float<double>();
+  EXPECT_EQ((std::ostringstream() << ComptimeFloat(0.1f)).str(), "0.1");
 }
 
 TEST(Comptime, RatiosAreExact) {
-  EXPECT_EQ(Ratio(6, -4), Ratio(-3, 2));
+  EXPECT_EQ(Ratio(6, -4).numerator(), -3);
+  EXPECT_EQ(Ratio(6, -4).denominator(), 2);
+  expect_error<ArgumentError>([] { Ratio(1, 0); }, {"has no value"});
   EXPECT_EQ(std::hash<Ratio>()(Ratio(0, 5)), std::hash<Ratio>()(Ratio(0, -7)));
   constexpr i64 most = std::numeric_limits<i64>::max();
   EXPECT_LT(Ratio(most - 2, most - 1), Ratio(most - 1, most));

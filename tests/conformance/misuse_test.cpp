@@ -128,14 +128,14 @@ TEST_P(Conformance, AValueCannotOutliveItsTrace) {
   };
   device.launch(keep, one_block(1), device.alloc<i32>(1));
   expect_refused(device, [](Slice<i32> s) { s[0] = *kept; }, {this_file});
-  expect_error<TraceError>([] { static_cast<void>(*kept + 1); });
+  expect_error<TraceError>([] { static_cast<void>(*kept + 1); }, {"only inside a kernel"});
 }
 
 TEST(Misuse, TheLanguageNeedsAKernel) {
-  expect_error<TraceError>([] { static_cast<void>(F32(1)); });
-  expect_error<TraceError>([] { global_id(); });
-  expect_error<TraceError>([] { block_size(); });
-  expect_error<TraceError>([] { barrier(); });
+  expect_error<TraceError>([] { static_cast<void>(F32(1)); }, {"only inside a kernel"});
+  expect_error<TraceError>([] { global_id(); }, {"only inside a kernel"});
+  expect_error<TraceError>([] { block_size(); }, {"only inside a kernel"});
+  expect_error<TraceError>([] { barrier(); }, {"only inside a kernel"});
 }
 
 TEST_P(Conformance, ASliceCannotBeReassignedInADeeperRegion) {

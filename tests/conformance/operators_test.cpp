@@ -282,5 +282,48 @@ TEST_P(Conformance, DivisionByALaunchArgument) {
   expect_division_by_argument<i64>(device);
 }
 
+TEST_P(Conformance, AShiftedValueTimesZeroIsZero) {
+  const auto kernel = [](Slice<u32> out, U32 one, int form) {
+    const U32 i = thread_id();
+    if (form == 0) out[i] = (one << i) * (4U >> i);
+    if (form == 1) out[i] = ((one << i) + 0x10000U) * (4U >> i) % 0x10000U;
+    if (form == 2) out[i] = one * (1U << i) * (4U >> i);
+    if (form == 3) out[i] = (cast<u64>(one) << i) * (u64{4} >> i);
+    if (form == 4) {
+      const auto lanes = Simd<u32, 8>::iota();
+      If (i == 0U) store(out, 0, (one << lanes) * (4U >> lanes));
+    }
+  };
+  for (const int form : {0, 1, 2, 3, 4}) {
+    const auto out = device.alloc<u32>(8);
+    device.launch(kernel, one_block(5), out, 1, form);
+    expect_holds(out, {4, 4, 4, 0, 0, 0, 0, 0}, "form " + std::to_string(form));
+  }
+}
+
+TEST_P(Conformance, AChainOfExtremesMayTakeANegation) {
+  const auto kernel = [](Slice<i32> s, I32 x, int form) {
+    I32 own = s[thread_id()];
+    if (form == 0) own = max(abs(x), own);
+    if (form == 1) own = max(abs(x), abs(x + 2));
+    if (form == 2) own = min(abs(x), own + 20);
+    if (form == 3) own = max(max(-x, own), x + 1);
+    if (form == 4) own = max(min(x, 0), abs(own - 34));
+    if (form == 5) own = max(max(-x, own), s[thread_id() ^ 1U] - 1);
+    if (form == 6) own = max(max(x * -1, own), x);
+    if (form == 7) own = max(max(~x + 1, own), x);
+    if (form == 8) own = -min(min(-(x + 42), own), x + 42);
+    if (form == 9) {
+      For (i, 0, -s[0] * 3, -1) own = max(own, i - x);
+    }
+    s[2 + thread_id()] = own;
+  };
+  for (int form = 0; form < 10; ++form) {
+    const auto s = device.upload<i32>({13, 13, 0, 0});
+    device.launch(kernel, one_block(2), s, -21, form);
+    expect_holds(s, {13, 13, 21, 21}, "in form " + std::to_string(form));
+  }
+}
+
 }  // namespace
 }  // namespace tessel::test

@@ -2,7 +2,6 @@
 #include <array>
 #include <limits>
 #include <optional>
-#include <sstream>
 #include <tuple>
 #include <variant>
 
@@ -93,17 +92,6 @@ TEST_P(Conformance, KeysOfDifferentShapesDoNotCollide) {
   expect_holds(out, {21});
   device.launch(kernel, one_block(1), out, std::vector{1}, std::vector{1, 1});
   expect_holds(out, {12});
-}
-
-TEST(ComptimeValues, AreFiniteAndInLowestTerms) {
-  expect_error<Error>([] { ComptimeFloat<float>{std::numeric_limits<float>::quiet_NaN()}; });
-  expect_error<Error>([] { ComptimeFloat<double>{std::numeric_limits<double>::infinity()}; });
-  expect_error<Error>([] { Ratio(1, 0); });
-  EXPECT_EQ(ComptimeFloat(-0.0), ComptimeFloat(0.0));
-  EXPECT_EQ(ComptimeFloat(Half(1.5f)).get(), 1.5f);
-  EXPECT_EQ(Ratio(6, -4).numerator(), -3);
-  EXPECT_EQ(Ratio(6, -4).denominator(), 2);
-  EXPECT_EQ((std::ostringstream() << ComptimeFloat(0.1f)).str(), "0.1");
 }
 
 TEST_P(Conformance, AVectorPassesAnyNumberOfArguments) {

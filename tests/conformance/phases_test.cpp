@@ -105,7 +105,7 @@ TEST_P(Conformance, AFailedLaunchDoesNotCutShortTheLoopsOfALaterOne) {
         While (atomic_add(s[s[1]], 1) + 1 < limit) s[1] = 0;
       },
       one_block(1), large, 60);
-  EXPECT_THROW(device.sync(), KernelError);
+  expect_error<KernelError>([&] { device.sync(); }, {"out of bounds"});
   expect_holds(large, {60, 0, 50});
 }
 

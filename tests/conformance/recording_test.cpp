@@ -131,8 +131,9 @@ TEST_P(Conformance, ACaptureRefusesWhatNeedsWorkToRun) {
   }
   const Recording clearing = device.capture([&] { buffer.fill(0); });
   const TuningProblem problem{{1}, "replay", {"a", "b"}, {buffer}};
-  EXPECT_THROW(Tuner("recording").tune(device, problem, [&](std::size_t) { clearing.replay(); }),
-               Error);
+  expect_error<ArgumentError>(
+      [&] { Tuner("recording").tune(device, problem, [&](std::size_t) { clearing.replay(); }); },
+      {"cannot capture or replay"});
   expect_holds(buffer, {4});
 }
 

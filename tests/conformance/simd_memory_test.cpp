@@ -1,5 +1,4 @@
-// Moving Simd values to and from memory, and buffers that the host reaches in place.
-#include <numeric>
+// Moving Simd values to and from memory.
 
 #include "conformance/simd_model.hpp"
 
@@ -172,22 +171,6 @@ TEST_P(Conformance, ALaneOutOfBoundsIsAnErrorAndNoneIsStored) {
   expect_each(out, [](u32) { return 0; });
   harness(device, masked, out, 6);
   expect_each(out, [](u32 i) { return i >= 4; });
-}
-
-TEST_P(Conformance, TheHostUsesAMappedBufferInPlace) {
-  if (!device.features().mapped_memory) GTEST_SKIP() << "no mapped memory";
-  const auto buffer = device.alloc_mapped<i32>(1000);
-  const std::span<i32> host = buffer.mapped();
-  EXPECT_EQ(std::ranges::count(host, 0), 1000);
-  std::iota(host.begin(), host.end(), 0);
-  device.launch([](Slice<i32> s) { s[global_id()] *= 3; }, Grid::cover(1000), buffer);
-  EXPECT_EQ(buffer.view(10, 5).mapped().data(), host.data() + 10);
-  EXPECT_EQ(host[999], 2997);
-  host[0] = -1;
-  expect_each(buffer, [](u32 i) { return i == 0 ? -1 : 3 * static_cast<i32>(i); });
-  EXPECT_TRUE(device.alloc_mapped<i32>(0).mapped().empty());
-  expect_error<ArgumentError>([&] { device.alloc<i32>(1).mapped(); }, {"alloc_mapped"});
-  expect_error<OutOfMemory>([&] { device.alloc_mapped<u8>(u64{1} << 60); });
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 // Streams, events, timing, and launches from many host threads.
 #include <chrono>
-#include <thread>
 
 #include "support/fixture.hpp"
+#include "support/threads.hpp"
 
 namespace tessel::test {
 namespace {
@@ -14,13 +14,6 @@ void append_digit(Slice<u32> s, U32 digit) {
   const U32 before = s[global_id()];
   For (round, 0, 20) atomic_exchange(s[global_id()], ~0u);
   s[global_id()] = before * 10 + digit;
-}
-
-void in_parallel(u32 thread_count, const std::function<void(u32)>& work) {
-  std::vector<std::jthread> threads;
-  for (u32 i = 0; i < thread_count; ++i) {
-    threads.emplace_back([&work, i] { EXPECT_NO_THROW(work(i)); });
-  }
 }
 
 TEST_P(Conformance, AStreamRunsItsLaunchesInOrder) {

@@ -67,11 +67,12 @@ TEST_P(Conformance, ATensorMustFitItsBuffer) {
   const auto buffer = device.alloc<u32>(100);
   expect_error<ArgumentError>([&] { buffer.tensor({11, 12}); }, {"100"});
   expect_error<ArgumentError>([&] { buffer.tensor({10, 10}, {11, 1}); }, {"100"});
-  expect_error<ArgumentError>([&] { buffer.tensor({10, 10}, {10}); });
-  expect_error<ArgumentError>([&] { buffer.tensor({-1, 10}); });
-  expect_error<ArgumentError>([&] { buffer.tensor({i64{1} << 32, i64{1} << 32}); });
-  expect_error<ArgumentError>([&] { buffer.tensor({1, 1, 1, 1, 1, 1, 1, 1, 1}); });
-  expect_error<ArgumentError>([&] { buffer.tensor({10, 10}).shape(2); });
+  expect_error<ArgumentError>([&] { buffer.tensor({10, 10}, {10}); }, {"as many strides"});
+  expect_error<ArgumentError>([&] { buffer.tensor({-1, 10}); }, {"cannot be negative"});
+  expect_error<ArgumentError>([&] { buffer.tensor({i64{1} << 32, i64{1} << 32}); },
+                              {"4,294,967,296"});
+  expect_error<ArgumentError>([&] { buffer.tensor({1, 1, 1, 1, 1, 1, 1, 1, 1}); }, {"not 9"});
+  expect_error<ArgumentError>([&] { buffer.tensor({10, 10}).shape(2); }, {"no dimension 2"});
   EXPECT_EQ(buffer.tensor({0, 500}).shape(1), 500u);
 }
 

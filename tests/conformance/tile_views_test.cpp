@@ -128,8 +128,8 @@ TEST_P(Conformance, InlinePtxRunsWhereThereIsPtx) {
   };
   const auto s = device.upload<u32>({0x10004, 0, 0});
   if (device.features().ptx_capability == 0) {
-    return expect_error<TraceError>([&] { device.launch(kernel, one_block(1), s); },
-                                    {"ptx_capability"});
+    expect_error<TraceError>([&] { device.launch(kernel, one_block(1), s); }, {"ptx_capability"});
+    GTEST_SKIP() << "the device has no PTX";
   }
   device.launch(kernel, one_block(1), s);
   expect_holds(s, {0x10004, 0x70006, 0x70006});

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <sstream>
 
 #include "fuzz/targets.hpp"
 #include "llm/shape.hpp"
@@ -12,6 +10,7 @@
 #include "llm/utf8.hpp"
 #include "llm/weight_tensors.hpp"
 #include "random_model/random_model.hpp"
+#include "support/files.hpp"
 
 namespace tessel::fuzz {
 namespace {
@@ -127,10 +126,9 @@ std::string bytes_of(const random_model::Contents& contents) {
   const std::filesystem::path path =
       std::filesystem::temp_directory_path() / ("tessel-seed-" + std::to_string(getpid()));
   write(path, contents);
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  std::string bytes = test::contents_of(path);
   std::filesystem::remove(path);
-  return bytes.str();
+  return bytes;
 }
 
 /// A model cut down to what its readers look at, so that most changes reach them.

@@ -96,8 +96,7 @@ std::string operand_for(const ptx::OperandForm& form, Random& random) {
   return register_for(form.type, random) + (has_flag ? "|p2" : "");
 }
 
-}  // namespace
-
+/// Its registers are those that the kernels in seeds/ declare.
 std::string random_instruction(Random& random) {
   ptx::Dialect dialect;
   dialect.version = {9, 0};
@@ -114,6 +113,8 @@ std::string random_instruction(Random& random) {
                        fmt::join(operands, ", "));
   }
 }
+
+}  // namespace
 
 void mutate_ptx(std::string& text, Random& random) {
   const std::size_t first = text.find("// start");

@@ -34,10 +34,12 @@ bool check(std::string_view input) {
 }
 
 std::vector<std::string> seeds() {
-  std::vector<std::string> all = files_in("msl/fixtures", ".metal");
-  for (const std::string& shader : files_in("fuzz/seeds", ".metal")) {
-    all.push_back(shader);
-    all.push_back(optimize(shader).text);
+  std::vector<std::string> all;
+  for (const char* folder : {"msl/fixtures", "fuzz/seeds"}) {
+    for (const std::string& shader : files_in(folder, ".metal")) {
+      all.push_back(shader);
+      all.push_back(optimize(shader).text);
+    }
   }
   return all;
 }

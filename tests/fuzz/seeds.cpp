@@ -1,9 +1,8 @@
 #include <filesystem>
-#include <fstream>
 #include <set>
-#include <sstream>
 
 #include "fuzz/targets.hpp"
+#include "support/files.hpp"
 
 namespace tessel::fuzz {
 
@@ -12,10 +11,7 @@ std::vector<std::string> files_in(std::string_view folder, std::string_view exte
   const fs::directory_iterator listing(fs::path(TESSEL_SOURCE_DIR) / "tests" / folder);
   std::vector<std::string> files;
   for (const fs::path& path : std::set<fs::path>(begin(listing), end(listing))) {
-    if (path.extension() != extension) continue;
-    std::ostringstream bytes;
-    bytes << std::ifstream(path, std::ios::binary).rdbuf();
-    files.push_back(bytes.str());
+    if (path.extension() == extension) files.push_back(test::contents_of(path));
   }
   return files;
 }

@@ -38,9 +38,7 @@ void mutate_text(std::string& text, Random& random);
 /// Sets a byte, writes a number at the edge of some range, or cuts the end.
 void mutate_bytes(std::string& bytes, Random& random);
 
-/// A line of PTX from the table of forms, on the registers that the kernels in seeds/ declare.
-std::string random_instruction(Random& random);
-/// Adds such a line, or else changes the text.
+/// Adds a line of PTX from the table of forms, or else changes the text.
 void mutate_ptx(std::string& text, Random& random);
 
 /// The files in a folder of tests/ that have this extension, in the order of their names.

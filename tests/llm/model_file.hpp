@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <sstream>
 
 #include "random_model/random_model.hpp"
+#include "support/files.hpp"
 #include "support/fixture.hpp"
 
 namespace llm::test {
@@ -24,11 +24,7 @@ class ModelFile {
   ModelFile(const ModelFile&) = delete;
   ModelFile& operator=(const ModelFile&) = delete;
 
-  std::string bytes() const {
-    std::ostringstream all;
-    all << std::ifstream(path, std::ios::binary).rdbuf();
-    return all.str();
-  }
+  std::string bytes() const { return tessel::test::contents_of(path); }
 
   const std::filesystem::path path = [] {
     std::string name = std::filesystem::temp_directory_path() / "tessel-test-XXXXXX";

@@ -46,7 +46,9 @@ TEST(MslRewrite, GemmsComputeTheProductBeforeAndAfter) {
     const Result result = expect_rewritten(generated(gemm));
     EXPECT_EQ(run(gemm, generated(gemm)), product(gemm));
     EXPECT_EQ(run(gemm, result.text, result.scratch_bytes), product(gemm));
-    EXPECT_THROW(run(gemm, result.text, result.scratch_bytes - 16), stand_in::Finding);
+    EXPECT_THAT([&] { run(gemm, result.text, result.scratch_bytes - 16); },
+                testing::ThrowsMessage<stand_in::Finding>(
+                    testing::HasSubstr("of threadgroup(0) is outside")));
   }
 }
 

@@ -1,12 +1,12 @@
 #include "msl/shaders.hpp"
 
-#include <fstream>
 #include <random>
 #include <sstream>
 
 #include <tessel/support/small_float.hpp>
 
 #include "stand_in/metal.hpp"
+#include "support/files.hpp"
 
 namespace tessel::msl::test {
 namespace {
@@ -56,8 +56,8 @@ std::vector<std::int8_t> as_q8_0(const std::vector<float>& values) {
 }  // namespace
 
 std::string generated(Gemm gemm) {
-  std::ifstream file(std::string(TESSEL_SOURCE_DIR "/tests/msl/fixtures/") + problem_of(gemm).file);
-  return {std::istreambuf_iterator<char>(file), {}};
+  return tessel::test::contents_of(std::string(TESSEL_SOURCE_DIR "/tests/msl/fixtures/") +
+                                   problem_of(gemm).file);
 }
 
 const std::string& plain() {

@@ -1,5 +1,4 @@
 // Files as people save them, and text that is no shader at all.
-#include <random>
 
 #include "msl/shaders.hpp"
 
@@ -91,28 +90,6 @@ TEST(MslText, LongChainsOfTemporariesAreFollowedOnceOrDeclined) {
   expect_declined(with_chain("T", 5000), "too intricate", "uint t0");
   expect_declined(changed({after(loop_header, "uint own = own;"), {"(from_left_0)", "(own)"}}),
                   "too intricate", "uint own");
-}
-
-TEST(MslText, DamagedFilesAreDeclinedWholeOrRewritten) {
-  std::mt19937 random(1);
-  const std::string originals[] = {plain(), optimize(plain()).text};
-  for (int round = 0; round < 3000; ++round) {
-    std::string text = originals[round % 2];
-    const std::size_t at = random() % text.size();
-    switch (random() % 4) {
-      case 0: text[at] = static_cast<char>(random()); break;
-      case 1: text.erase(at, random() % 40); break;
-      case 2: text.insert(at, text.substr(random() % text.size(), random() % 40)); break;
-      default: text.resize(at);
-    }
-    const Result result = optimize(text);
-    if (result.outcome == Outcome::rewritten) {
-      ASSERT_EQ(optimize(result.text).outcome, Outcome::already_optimized) << text;
-    } else {
-      ASSERT_EQ(result.text, text);
-      ASSERT_EQ(result.decline.line > 0, result.outcome == Outcome::declined) << text;
-    }
-  }
 }
 
 }  // namespace

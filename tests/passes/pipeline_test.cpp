@@ -1,5 +1,5 @@
 // What each pass does to a kernel, and where it must hold back.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <tessel/tessel.hpp>
 
@@ -156,7 +156,9 @@ TEST(Uniformity, DecidesWhereABarrierMayStand) {
     if (conditions[row].first) {
       EXPECT_EQ(Listing{listed()}.count("barrier"), 1) << row;
     } else {
-      EXPECT_THROW(listed(), TraceError) << row;
+      EXPECT_THAT(listed,
+                  testing::ThrowsMessage<TraceError>(testing::HasSubstr("may miss this barrier")))
+          << row;
     }
   }
 }

@@ -39,6 +39,9 @@ if(TESSEL_PROGRAMS)
   tessel_add_script_test(subproject)
   tessel_add_script_test(headers)
   tessel_add_script_test(rebuild slow)
+  # unittest succeeds when it has skipped every case.
+  set_tests_properties(extension heat PROPERTIES
+    SKIP_REGULAR_EXPRESSION "the module was not built;there is no Open MPI")
   add_dependencies(tessel-tests ${examples} tessel-cli tessel-demo tessel-filter)
 
   foreach(example tessel-heat tessel_example tessel-example-cublas)

@@ -51,6 +51,7 @@ class Bench(ProgramCase):
                 self.assertIn(expected, code)
 
     def test_wrong_usage(self):
-        for arguments in ["--case none", "--emit ir", "--case first-launch --emit ir"]:
-            with self.subTest(arguments):
-                self.program("tessel-bench", *arguments.split(), status=2)
+        mistakes = {"--case none": "not in the suite", "--emit ir": "requires --case",
+                    "--case first-launch --emit ir": "not a kernel"}
+        for arguments, named in mistakes.items():
+            self.assertIn(named, self.program("tessel-bench", *arguments.split(), status=2).stderr)

@@ -99,16 +99,16 @@ class CacheFaults(ProgramCase):
 
     def test_eight_processes_share_it_while_one_is_killed(self):
         def run(number):
-            fault = ["killed", "6"] if number == 3 else []
-            words = [BUILD / "bin/tessel-cache-user", str(2 + 5 * number), "10", *fault]
+            # The one that is killed has kernels of its own, so it is sure to write.
+            work = ["100", "10", "killed", "6"] if number == 3 else [str(2 + 5 * number), "10"]
+            words = [BUILD / "bin/tessel-cache-user", *work]
             return subprocess.run(words, env=self.env, capture_output=True, text=True)
 
         with ThreadPoolExecutor(8) as pool:
             results = list(pool.map(run, range(8)))
         self.assertEqual([result.stderr for result in results], [""] * 8)
-        self.assertEqual([result.returncode for result in results[:3] + results[4:]], [0] * 7)
+        self.assertEqual([result.returncode for result in results], [0] * 3 + [-signal.SIGKILL] + [0] * 4)
         self.assertEqual(self.ask("PRAGMA integrity_check"), ("ok",))
-        # The others have compiled all that the killed one had.
         self.use(2, 25, found=25)
         self.use(27, 20, found=20)
 

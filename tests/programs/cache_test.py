@@ -121,7 +121,7 @@ class Cache(ProgramCase):
         before = self.tuning.read_bytes()
         self.assertIn("tuning.sqlite is damaged", self.lesson().stderr)
         self.assertIn("compiled kernels: 3", self.tessel("info", status=1).stdout)
-        self.tessel("import", SAMPLE, status=1)
+        self.assertIn("is damaged", self.tessel("import", SAMPLE, status=1).stderr)
         self.assertEqual(self.tuning.read_bytes(), before)
         self.tessel("clear", "--tuning")
         self.assertEqual(self.counts(), [3, 0])
@@ -153,6 +153,6 @@ class Cache(ProgramCase):
         self.assertEqual(re.findall(r"warning: .*/(\w+).sqlite", result.stderr).count("tuning"), 1)
 
     def test_wrong_usage(self):
-        for arguments in [], ["empty"], ["export"], ["import", "a", "b"], ["clear", "all"]:
-            with self.subTest(arguments):
-                self.tessel(*arguments, status=2)
+        mistakes = {"": "subcommand", "empty": ": empty", "export": "FILE", "import a b": ": b", "clear all": ": all"}
+        for arguments, named in mistakes.items():
+            self.assertIn(named, self.tessel(*arguments.split(), status=2).stderr)

@@ -28,7 +28,9 @@ class CommandLine(ProgramCase):
         self.assertNotIn("vulkan", self.program("tessel", "devices", env=environment).stdout)
         environment["TESSEL_DEVICE"] = "vulkan"
         result = self.program("tessel-demo", "picture.png", status=1, env=environment)
-        self.assertRegex(result.stderr, "no Vulkan (driver|loader) was found|knows no such kind")
+        if "knows no such kind" in result.stderr:
+            self.skipTest("this build has no Vulkan")
+        self.assertRegex(result.stderr, "no Vulkan (driver|loader) was found")
 
     def library_kernels(self):
         return [line.split()[0] for line in self.program("tessel", "emit").stdout.splitlines()]

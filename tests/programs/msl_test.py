@@ -111,7 +111,7 @@ class MslTest(ProgramCase):
         for budget in "-16", "8k", "1.5":
             arguments = "in.metal", "-o", "out.metal", "--scratch-bytes", budget
             self.assertIn("--scratch-bytes", self.optimize(*arguments, status=2).stderr)
-        self.program("tessel", "msl", status=2)
+        self.assertIn("subcommand", self.program("tessel", "msl", status=2).stderr)
         self.assertIn("optimise", self.program("tessel", "msl", "optimise", status=2).stderr)
         self.assertFalse(self.output.exists())
 

@@ -74,16 +74,20 @@ class Files(ProgramCase):
         (self.folder / "old.bin").write_bytes(b"old")
         result = self.scale("inout:in.bin", "out:old.bin:f32:3", status=1)
         self.assertRegex(result.stderr, r"^k.ptx:8:\d+: error: .* out of bounds, in thread \(3, 0, 0\)")
-        self.scale("out:old.bin:f32:4", "out:missing/new.bin:f32:4", status=1)
-        self.scale("in:in.bin", "out:old.bin:f32:4", "--steps", "3", status=1)
+        result = self.scale("out:old.bin:f32:4", "out:missing/new.bin:f32:4", status=1)
+        self.assertIn("missing/new.bin", result.stderr)
+        result = self.scale("in:in.bin", "out:old.bin:f32:4", "--steps", "3", status=1)
+        self.assertIn("step", result.stderr)
         self.assertEqual((self.folder / "old.bin").read_bytes(), b"old")
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["in.bin", "k.ptx", "old.bin"])
 
     def test_wrong_usage(self):
         for target in "out:y:f32", "out:y:f31:4", "out:y:f32:-1", "u8:256", "bytes:0", "5", "inout:in.bin":
             self.assertIn(target, self.scale("inout:in.bin", target, status=2).stderr)
-        self.scale("in:in.bin", "in:in.bin", block="4,", status=2)
-        self.scale("in:in.bin", "in:in.bin", "--device", "cuda", "--check", status=2)
+        result = self.scale("in:in.bin", "in:in.bin", block="4,", status=2)
+        self.assertIn("--block", result.stderr)
+        result = self.scale("in:in.bin", "in:in.bin", "--device", "cuda", "--check", status=2)
+        self.assertIn("--check", result.stderr)
         self.assertIn("takes 4 arguments", self.scale("in:in.bin", "u64:0", values=(), status=1).stderr)
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from program_case import BUILD, ProgramCase
 
 ROOT = Path(__file__).resolve().parents[2]
-SHARED = Path(os.environ.get("TESSEL_SHARED", ROOT.parent / "shared")) / "ptx"
-needs_shared = unittest.skipUnless(SHARED.is_dir(), f"there is no {SHARED}; set TESSEL_SHARED")
+SHARED = Path(os.environ.get("TESSEL_SHARED", "")) / "ptx"
+needs_shared = unittest.skipUnless("TESSEL_SHARED" in os.environ, "TESSEL_SHARED names no folder of PTX")
 needs_ptxas = unittest.skipUnless(shutil.which("ptxas"), "there is no ptxas on the PATH")
 
 MODULE = b""".version 8.0
@@ -54,8 +54,8 @@ class PtxTest(ProgramCase):
         self.assertIn("cannot read .: Is a directory", lines[4])
 
     def test_wrong_usage(self):
-        for arguments in ([], ["check"], ["fmt", "a", "b"], ["frob"]):
-            self.ptx(*arguments, status=2)
+        for arguments, named in {"": "subcommand", "check": "FILE", "fmt a b": ": b", "frob": ": frob"}.items():
+            self.assertIn(named, self.ptx(*arguments.split(), status=2).stderr)
 
     def test_a_syntax_error_gives_no_output(self):
         (self.folder / "cut.ptx").write_bytes(MODULE[:-12])

@@ -1,7 +1,7 @@
 // What the runtime asks of a back end: how often it compiles, and how often it allocates.
 #include "runtime/device_state.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 
@@ -168,7 +168,8 @@ TEST_F(Runtime, GivesIdleMemoryBackWhenAskedOrShortOfRoom) {
   device->alloc<bool>(capacity / 8);
   const auto large = device->alloc<bool>(capacity / 8 * 7);
   EXPECT_EQ(ledger.bytes_held, before + large.size());
-  EXPECT_THROW(device->alloc<bool>(capacity / 8), OutOfMemory);
+  EXPECT_THAT([&] { device->alloc<bool>(capacity / 8); },
+              testing::ThrowsMessage<OutOfMemory>(testing::HasSubstr("no room")));
 }
 
 TEST(Pool, WastesAtMostAnEighthOfALargeBuffer) {

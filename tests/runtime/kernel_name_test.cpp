@@ -9,7 +9,7 @@ void unexported() { std::puts("unlike any other function"); }
 
 TEST(KernelName, IsTheFunctionAndItsPlace) {
   const std::string name = kernel_name(unexported, {"/home/a b/x\ny.cpp", 7});
-  if (name == "x?y.cpp:7") GTEST_SKIP() << "the program is stripped";
+  if (TESSEL_IS_STRIPPED) GTEST_SKIP() << "the program is stripped";
   EXPECT_EQ(name, "unexported (x?y.cpp:7)");
 }
 

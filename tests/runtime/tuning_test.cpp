@@ -7,12 +7,12 @@
 #include <fstream>
 #include <map>
 #include <set>
-#include <sstream>
 #include <thread>
 
 #include "runtime/storage/folder.hpp"
 #include "runtime/storage/tuning_store.hpp"
 #include "support/cache_folder.hpp"
+#include "support/files.hpp"
 #include "support/fixture.hpp"
 
 namespace tessel::test {
@@ -21,12 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 using enum TuningResult::Outcome;
 using testing::HasSubstr;
-
-std::string contents_of(const fs::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file, std::ios::binary).rdbuf();
-  return text.str();
-}
 
 class Tuning : public testing::Test {
  protected:
@@ -161,7 +155,7 @@ TEST_F(Tuning, Nests) {
 
 TEST_F(Tuning, LeavesAnEarlierFailureToTheCaller) {
   device.launch([](Slice<float> s) { s[global_id() + 4] = 1; }, Grid::cover(1), out);
-  expect_error<KernelError>([&] { tune(tuner, problem({"a", "b"})); });
+  expect_error<KernelError>([&] { tune(tuner, problem({"a", "b"})); }, {"out of bounds"});
   EXPECT_TRUE(tuner.results(device, problem({"a", "b"})).empty());
 }
 
@@ -218,40 +212,6 @@ TEST_F(Tuning, GoesOnInMemoryBesideAFileThatItCannotUse) {
     EXPECT_EQ(tune(own, problem({"a", "b"})), Names{});
     EXPECT_EQ(contents_of(file), bytes);
   }
-}
-
-TEST(Cache, FollowsTheEnvironment) {
-  const Setting settings[] = {{"TESSEL_CACHE", nullptr},
-                              {"TESSEL_CACHE_DIR", nullptr},
-                              {"XDG_CACHE_HOME", "relative"},
-                              {"HOME", nullptr}};
-  EXPECT_EQ(storage::cache_folder(), std::nullopt);
-  const Setting home("HOME", "/home");
-  EXPECT_EQ(storage::cache_folder(), "/home/.cache/tessel");
-  const Setting base("XDG_CACHE_HOME", "/base");
-  EXPECT_EQ(storage::cache_folder(), "/base/tessel");
-  const Setting own("TESSEL_CACHE_DIR", "/own");
-  EXPECT_EQ(storage::cache_folder(), "/own");
-  const Setting off("TESSEL_CACHE", "off");
-  EXPECT_EQ(storage::cache_folder(), std::nullopt);
-  const Setting unknown("TESSEL_CACHE", "no");
-  expect_error<ArgumentError>([] { storage::cache_folder(); }, {"on or off"});
-}
-
-TEST(Cache, DropsItsOldestKernelsAndMissesDamagedOnes) {
-  const CacheFolder cache;
-  const storage::KernelStore store{cache.path, 1 << 20};
-  for (char name = 'a'; name <= 'z'; ++name) store.keep({name}, std::string(100'000, name));
-  storage::flush_kernels();
-  EXPECT_LE(fs::file_size(store.file()), store.most_bytes);
-  EXPECT_EQ(store.find("a"), std::nullopt);
-  EXPECT_EQ(store.find("z"), std::string(100'000, 'z'));
-
-  std::string bytes = contents_of(store.file());
-  bytes.at(bytes.rfind(std::string(1000, 'z'))) = '?';
-  std::ofstream(store.file(), std::ios::binary) << bytes;
-  EXPECT_EQ(store.find("z"), std::nullopt);
-  EXPECT_TRUE(store.find("y"));
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ TEST_F(StandInBindings, AParameterHasTheTypeOfItsAttribute) {
         "int a [[buffer(0)]]", "int t [[thread_position_in_grid]]",
         "uint3 t [[thread_index_in_threadgroup]]"}) {
     const std::string source = kernel_with("\n" + std::string(parameter) + " // FAULT");
-    expect_finding(Kind::compile, source, "", [&] { MetalShader(source, "test"); });
+    expect_finding(Kind::compile, source, "__Argument<", [&] { MetalShader(source, "test"); });
   }
   expect_finding(Kind::compile, "", "no kernel named `main0`",
                  [] { MetalShader(kernel_with(""), "main0"); });

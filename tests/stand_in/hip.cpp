@@ -80,8 +80,7 @@ HipKernel::HipKernel(std::string_view source, std::string_view entry, unsigned w
 
 void HipKernel::run(std::array<unsigned, 3> blocks, unsigned threads_x,
                     std::span<const std::byte> first_parameter,
-                    const std::vector<std::span<std::byte>>& buffers,
-                    const HipChecks& checks) const {
+                    const std::vector<std::span<std::byte>>& buffers) const {
   const Signature& signature = compiled_->signature;
   const std::size_t pointers = signature.names.size() - (signature.takes_struct ? 1 : 0);
   if (signature.takes_struct == first_parameter.empty() || pointers != buffers.size())
@@ -95,8 +94,8 @@ void HipKernel::run(std::array<unsigned, 3> blocks, unsigned threads_x,
                 .warp_size = compiled_->warp_size,
                 .most_threads = signature.max_threads,
                 .most_threadgroup_bytes = most_shared_bytes,
-                .check_races = checks.check_races,
-                .iteration_limit = checks.iteration_limit};
+                .check_races = true,
+                .iteration_limit = std::uint64_t{1} << 30};
   // The copy is aligned as any allocation is.
   std::vector<std::byte> copy(first_parameter.begin(), first_parameter.end());
   if (signature.takes_struct) launch.regions.push_back({signature.names[0], Space::constant, copy});

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -12,12 +11,6 @@
 #include "stand_in/finding.hpp"
 
 namespace tessel::stand_in {
-
-struct HipChecks {
-  bool check_races = true;
-  /// The loop iterations that the threads of one block may make in all.
-  std::uint64_t iteration_limit = std::uint64_t{1} << 30;
-};
 
 /// A compiled kernel, whose parameters are pointers, perhaps after one struct. Copies share it,
 /// and their runs take turns.
@@ -31,7 +24,7 @@ class HipKernel {
   /// `first_parameter` holds the struct, and is empty if the kernel has none.
   void run(std::array<unsigned, 3> blocks, unsigned threads_x,
            std::span<const std::byte> first_parameter,
-           const std::vector<std::span<std::byte>>& buffers, const HipChecks& checks = {}) const;
+           const std::vector<std::span<std::byte>>& buffers) const;
 
  private:
   struct Compiled;

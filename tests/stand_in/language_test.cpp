@@ -118,21 +118,22 @@ TEST_F(StandInLanguage, AGridHasThreeAxes) {
 }
 
 TEST_F(StandInLanguage, WrongAddressSpacesDoNotCompile) {
-  for (const char* line : {
-           "device int* p = scratch;",
-           "threadgroup int* p = (threadgroup int*)out;",
-           "device int* p = (device int*)(char*)scratch;",
-           "int x = 0; device int* p = &x;",
-           "int* p = out;",
-           "out[0] = *(int*)scratch;",
-           "constant int* p = out;",
-           "const device int* p = table;",
-           "table[0] = 1;",
-           "threadgroup array<int, 2> a; device int* p = &a[0];",
-           "simdgroup_float8x8 m; float own[64]; simdgroup_load(m, own);",
-       })
+  const std::pair<const char*, const char*> cases[] = {
+      {"device int* p = scratch;", "cannot initialize"},
+      {"threadgroup int* p = (threadgroup int*)out;", "mismatching address spaces"},
+      {"device int* p = (device int*)(char*)scratch;", "has no address space"},
+      {"int x = 0; device int* p = &x;", "cannot initialize"},
+      {"int* p = out;", "has no address space"},
+      {"out[0] = *(int*)scratch;", "has no address space"},
+      {"constant int* p = out;", "used as a `constant` one"},
+      {"const device int* p = table;", "cannot initialize"},
+      {"table[0] = 1;", "cannot assign"},
+      {"threadgroup array<int, 2> a; device int* p = &a[0];", "cannot initialize"},
+      {"simdgroup_float8x8 m; float own[64]; simdgroup_load(m, own);", "no matching function"},
+  };
+  for (const auto& [line, message] : cases)
     Shader{std::string(line) + " // FAULT", "constant int table[2] = {};"}.expect(Kind::compile,
-                                                                                  "");
+                                                                                  message);
   Shader{"", "static const int table[2] = {}; // FAULT"}.expect(Kind::compile,
                                                                 "must be `constant`");
   Shader{"out[0] = count++;", "int count;"}.expect(Kind::compile, "`count` is neither");

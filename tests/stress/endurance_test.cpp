@@ -6,13 +6,13 @@
 
 #include <fstream>
 #include <latch>
-#include <thread>
 
 #include <tessel/kernels/lines.hpp>
 #include <tessel/tuning.hpp>
 
 #include "stress/stress.hpp"
 #include "support/cache_folder.hpp"
+#include "support/threads.hpp"
 
 namespace tessel::test {
 namespace {
@@ -57,11 +57,7 @@ TEST_P(Stress, EightThreadsShareADevice) {
       if (round % 8 == thread) device.release_unused_memory();
     }
   };
-  {
-    std::vector<std::jthread> threads;
-    for (u32 i = 0; i < thread_count; ++i)
-      threads.emplace_back([&, i] { EXPECT_NO_THROW(work(i)); });
-  }
+  in_parallel(thread_count, work);
   expect_each(common, [](u32) { return thread_count * rounds; });
 }
 

@@ -45,6 +45,7 @@ struct Results {
 
   u32 scaled, added, mapped, shifted, filled, replayed, large, foreign, scanned;
   bool has_reported;
+  bool runs_ptx;
 };
 
 /// Each step may be done again after it has failed halfway.
@@ -114,7 +115,9 @@ constexpr Step steps[] = {
     },
     [](Run& r) { r.device->release_unused_memory(); },
     [](Run& r) {
-      if (!r.device->name().starts_with("cuda") && !r.device->name().starts_with("emul")) return;
+      r.results.runs_ptx =
+          r.device->name().starts_with("cuda") || r.device->name().starts_with("emul");
+      if (!r.results.runs_ptx) return;
       r.device->launch(r.device->load_ptx(store_seven).kernel("seven"), {}, r.spare);
       r.results.foreign = r.spare.read().front();
     },
@@ -187,9 +190,9 @@ void fail_each_call(const Sweep& sweep) {
   run_with(0, sound);
   if (sweep.runs_kernels) {
     const u32 last = count - 1;
-    const u32 foreign = sound.foreign != 0 ? 7 : 0;
+    const u32 foreign = sound.runs_ptx ? 7 : 0;
     ASSERT_EQ(sound, (Results{4 * last, 4 * last + 1, last, last - 1, 5, last + 1001,
-                              large_count - 1, foreign, last * count / 2, true}));
+                              large_count - 1, foreign, last * count / 2, true, sound.runs_ptx}));
   }
   std::array<long, 3> tally = {};
   for (long call = 1; !testing::Test::HasFailure(); call += sweep.stride) {

@@ -66,7 +66,7 @@ struct Contents {
 /// padding, and last `<|user|>`, `<|begin|>` and `<|endoftext|>`.
 Contents describe(const Options& options);
 
-/// The same contents and seed give the same bytes.
-void write(const std::filesystem::path& path, const Contents& contents, std::uint64_t seed = 1);
+/// The same contents give the same bytes.
+void write(const std::filesystem::path& path, const Contents& contents);
 
 }  // namespace random_model

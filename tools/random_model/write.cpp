@@ -135,9 +135,9 @@ std::string header_of(const Contents& contents) {
 
 }  // namespace
 
-void write(const std::filesystem::path& path, const Contents& contents, std::uint64_t seed) {
+void write(const std::filesystem::path& path, const Contents& contents) {
   std::ofstream file(path, std::ios::binary);
-  Random random(seed);
+  Random random(1);
   file << header_of(contents);
   for (const Tensor& tensor : contents.tensors) write_tensor(file, tensor, random);
   file.close();

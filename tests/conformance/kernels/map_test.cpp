@@ -45,10 +45,12 @@ TEST_P(Conformance, AMapTakesBuffersThatOverlap) {
 TEST_P(Conformance, AMapChecksTheIndicesOfItsFunction) {
   const auto places = device.upload<u32>({0, 1, 2, 3});
   const auto look_up = [](U32 i) -> U32 { return Constant<u32>({5, 6, 7})[i]; };
-  expect_error<KernelError>([&] {
-    map(device, places, look_up, places);
-    device.sync();
-  });
+  expect_error<KernelError>(
+      [&] {
+        map(device, places, look_up, places);
+        device.sync();
+      },
+      {"out of bounds"});
 }
 
 TEST_P(Conformance, ACopyGoesBetweenAnyLayoutsAndTypes) {

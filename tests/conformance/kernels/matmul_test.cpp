@@ -74,7 +74,7 @@ TEST_P(Conformance, AProductIsTunedOnRequest) {
   TuningProblem stored{{1, 40, 20, 24}, "f32 by rows = f32 by rows x f32 by rows", {}, {}};
   for (const auto& plan : kernels::plans_for(device.features(), problem))
     stored.candidates.push_back(kernels::name_of(plan));
-  if (!has_or_skip(stored.candidates.size() > 1, "a choice of plans")) return;
+  if (!has_or_skip(stored.candidates.size() > 1, "choice of plans")) return;
   const auto winner = Tuner("tessel::kernels::matmul").winner(device, stored);
   ASSERT_TRUE(winner);
   EXPECT_EQ(kernels::name_of(kernels::plan_for(device, problem)),

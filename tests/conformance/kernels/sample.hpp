@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -24,6 +25,12 @@ struct Placing {
   std::size_t step = 1;
 };
 
+/// Each test starts anew, so it gets the same samples when it runs alone.
+inline unsigned next_seed() {
+  static std::map<const testing::TestInfo*, unsigned> drawn;
+  return ++drawn[testing::UnitTest::GetInstance()->current_test_info()];
+}
+
 template <class T>
 class Sample {
  public:
@@ -35,7 +42,7 @@ class Sample {
     for (std::size_t i = shape_.size(); i-- > 0;) {
       if (i != dense) strides_[i] = std::exchange(reach, reach * shape_[i]);
     }
-    static std::mt19937 engine;
+    std::mt19937 engine(next_seed());
     std::uniform_real_distribution<float> uniform(-1, 1);
     for (std::size_t i = 0; i < offset_ + reach; ++i)
       values_.push_back(static_cast<T>(uniform(engine) * (std::integral<T> ? 127 : 1)));

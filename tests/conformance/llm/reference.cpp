@@ -4,8 +4,11 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <numbers>
 #include <numeric>
+
+#include "conformance/blocks.hpp"
 
 namespace llm::reference {
 namespace {
@@ -14,62 +17,34 @@ using Block = const std::uint8_t*;
 using random_model::Options;
 using random_model::Scaling;
 
-int bits(int byte, int first, int count) { return (byte >> first) & ((1 << count) - 1); }
-
-double half(Block at) {
-  const int exponent = bits(at[1], 2, 5);
-  const int mantissa = bits(at[1], 0, 2) * 256 + at[0];
-  const double size = std::ldexp(mantissa + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
-  return at[1] >= 128 ? -size : size;
-}
-
 double single(Block at) {
   float value = 0;
   std::memcpy(&value, at, sizeof value);
   return value;
 }
 
-/// Of 32 levels in 16 bytes, the first half are in the low nibbles.
-int nibble(Block levels, int i) { return bits(levels[i % 16], i / 16 * 4, 4); }
-
-/// Q4_K and Q5_K: two scales, then six bits each of eight sub-scales and eight minima.
-double k_value(Block block, int i, int level) {
-  const int group = i / 32;
-  const auto six_bits = [&](int is_minimum) {
-    const Block packed = block + 4;
-    if (group < 4) return bits(packed[4 * is_minimum + group], 0, 6);
-    return bits(packed[4 + group], 4 * is_minimum, 4) +
-           16 * bits(packed[4 * is_minimum + group - 4], 6, 2);
-  };
-  return half(block) * six_bits(0) * level - half(block + 2) * six_bits(1);
+double value_in(TensorType type, Block block, int i) {
+  if (type == TensorType::f32) return single(block);
+  if (type == TensorType::f16) return tessel::test::half_at(block);
+  if (type == TensorType::bf16) return std::bit_cast<float>(block[1] << 24 | block[0] << 16);
+  using tessel::Quantization;
+  static const std::map<TensorType, Quantization> formats = {
+      {TensorType::q8_0, Quantization::q8_0}, {TensorType::q4_0, Quantization::q4_0},
+      {TensorType::q4_1, Quantization::q4_1}, {TensorType::q5_0, Quantization::q5_0},
+      {TensorType::q5_1, Quantization::q5_1}, {TensorType::q4_k, Quantization::q4_k},
+      {TensorType::q5_k, Quantization::q5_k}, {TensorType::q6_k, Quantization::q6_k}};
+  return tessel::test::value_in(formats.at(type), block, static_cast<std::size_t>(i));
 }
 
-int k_nibble(Block levels, int i) { return bits(levels[i / 64 * 32 + i % 32], i / 32 % 2 * 4, 4); }
-
-double value_in(TensorType type, Block block, int i) {
-  switch (type) {
-    case TensorType::f32: return single(block);
-    case TensorType::f16: return half(block);
-    case TensorType::bf16: return std::bit_cast<float>(block[1] << 24 | block[0] << 16);
-    case TensorType::q8_0: return half(block) * static_cast<std::int8_t>(block[2 + i]);
-    case TensorType::q4_0: return half(block) * (nibble(block + 2, i) - 8);
-    case TensorType::q4_1: return half(block) * nibble(block + 4, i) + half(block + 2);
-    case TensorType::q5_0:
-      return half(block) * (nibble(block + 6, i) + 16 * bits(block[2 + i / 8], i % 8, 1) - 16);
-    case TensorType::q5_1:
-      return half(block) * (nibble(block + 8, i) + 16 * bits(block[4 + i / 8], i % 8, 1)) +
-             half(block + 2);
-    case TensorType::q4_k: return k_value(block, i, k_nibble(block + 16, i));
-    case TensorType::q5_k:
-      return k_value(block, i, k_nibble(block + 48, i) + 16 * bits(block[16 + i % 32], i / 32, 1));
-    case TensorType::q6_k: {
-      const int low = bits(block[i / 128 * 64 + i % 64], i / 64 % 2 * 4, 4);
-      const int high = bits(block[128 + i / 128 * 32 + i % 32], i / 32 % 4 * 2, 2);
-      return half(block + 208) * static_cast<std::int8_t>(block[192 + i / 16]) *
-             (low + 16 * high - 32);
-    }
+/// A tensor's values, row after row.
+Vector values_of(const FileTensor& tensor) {
+  const Storage storage = storage_of(tensor.type);
+  Vector values(tensor.rows * tensor.columns);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = value_in(tensor.type, &tensor.bytes[i / storage.block_values * storage.block_bytes],
+                         static_cast<int>(i % storage.block_values));
   }
-  throw std::logic_error("no such type");
+  return values;
 }
 
 void add(Vector& sum, const Vector& term) {
@@ -202,16 +177,6 @@ class Network {
 };
 
 }  // namespace
-
-Vector values_of(const FileTensor& tensor) {
-  const Storage storage = storage_of(tensor.type);
-  Vector values(tensor.rows * tensor.columns);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = value_in(tensor.type, &tensor.bytes[i / storage.block_values * storage.block_bytes],
-                         static_cast<int>(i % storage.block_values));
-  }
-  return values;
-}
 
 std::vector<Vector> logits(const Gguf& file, const Options& options,
                            std::span<const std::uint32_t> tokens) {

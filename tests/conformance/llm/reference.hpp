@@ -9,9 +9,6 @@ namespace llm::reference {
 
 using Vector = std::vector<double>;
 
-/// A tensor's values, row after row.
-Vector values_of(const FileTensor& tensor);
-
 /// The logits that follow each token. The shape comes from `options`, and not from the metadata.
 std::vector<Vector> logits(const Gguf& file, const random_model::Options& options,
                            std::span<const std::uint32_t> tokens);

@@ -10,8 +10,6 @@ namespace {
 
 using namespace reference;
 
-[[noreturn]] void refuse() { throw std::logic_error("this type lacks that operation"); }
-
 template <Integer T>
 T saturated_sum(T a, T b, bool subtracts) {
   T exact{};
@@ -43,7 +41,7 @@ u64 on_integers(Op op, T a, T b) {
     case Op::rotl: return std::rotl(bits, static_cast<int>(widen(b) % 64));
     case Op::add_sat:
     case Op::sub_sat: return widen(saturated_sum(a, b, op == Op::sub_sat));
-    default: refuse();
+    default: refuse_operation();
   }
 }
 
@@ -58,7 +56,7 @@ T on_floats(Op op, T a, T b, T c) {
     case Op::rint: return std::rint(a);
     case Op::round: return std::round(a);
     case Op::fma: return std::fma(a, b, c);
-    default: refuse();
+    default: refuse_operation();
   }
 }
 
@@ -93,7 +91,7 @@ u64 compute(Op op, Type type, u64 a, u64 b, u64 c) {
     if (op == Op::not_equal) return left != right;
     if constexpr (!std::same_as<T, bool>)
       return detail::bits_of(arithmetic(op, left, right, from_bits<T>(c)));
-    refuse();
+    refuse_operation();
   });
 }
 
@@ -110,7 +108,7 @@ u64 identity_of(Op op, Type type) {
   return with_type(type, [&]<class T>(T) -> u64 {
     using Limits = std::numeric_limits<T>;
     if constexpr (Integer<T>) return detail::bits_of(op == Op::min ? Limits::max() : Limits::min());
-    refuse();
+    refuse_operation();
   });
 }
 

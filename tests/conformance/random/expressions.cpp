@@ -152,7 +152,7 @@ Expression Expressions::below(u32 limit, bool uniform, int depth) {
 }
 
 Expression Expressions::element(u32 memory, Expression index) const {
-  return {Op::element, type_of(memory), memory, {std::move(index)}};
+  return {Op::element, program_.type_of(memory), memory, {std::move(index)}};
 }
 
 Expression Expressions::own_index(u32 memory, int depth) {
@@ -223,7 +223,7 @@ Expression Expressions::load(int depth) {
                      : roll < 80 ? first_array + dice_.below(vector_array - first_array)
                                  : first_output + dice_.below(first_counter - first_output);
   const Memory& memory = program_.memories[number];
-  const Type type = type_of(number);
+  const Type type = program_.type_of(number);
   if (memory.space == Space::output) return own_element(number, depth);
   const u32 form = dice_.below(100);
   if (form < 20)

@@ -98,7 +98,6 @@ class Expressions {
  private:
   using Operand = std::function<Expression()>;
 
-  Type type_of(u32 memory) const { return program_.memories[memory].type.value_or(Type::u32); }
   Expression leaf(Type type, bool uniform);
   Expression arithmetic(Type type, const Operand& operand);
   Expression load(int depth);

@@ -45,12 +45,13 @@ class Generator {
     }
     Body& body = program_.body;
     for (u32 m = first_result; m < vector_output; ++m) {
-      results_.push_back(declare(body, make_.any(type_of(m), false, 1), false, true));
+      results_.push_back(declare(body, make_.any(program_.type_of(m), false, 1), false, true));
     }
     declare(body, make_.any(Type::u32, true, 1), true, true);
     for (u32 m = first_vector; mix_.vectors && m < first_record; ++m) {
       const Expression start{
-          Op::view, type_of(m), m, {constant(Type::u32, 0)}, m == first_vector ? 16U : 8U, 1};
+          Op::view, program_.type_of(m), m, {constant(Type::u32, 0)}, m == first_vector ? 16U : 8U,
+          1};
       body.push_back(store(start, make_.vector(start.type, start.lanes, 0)));
     }
     while (budget_ > 0) add_statement(body, {});
@@ -111,8 +112,6 @@ class Generator {
     for (Op& update : updates_)
       update = dice_.pick({Op::add, Op::min, Op::max, Op::bit_and, Op::bit_or, Op::bit_xor});
   }
-
-  Type type_of(u32 memory) const { return program_.memories[memory].type.value_or(Type::u32); }
 
   Variable new_variable(Type type, bool uniform, bool assignable) {
     return scope_.emplace_back(Variable{program_.variable_count++, type, uniform, assignable});
@@ -207,7 +206,7 @@ class Generator {
       const u32 m = first_counter + 1;
       Expression place =
           make_.gather(m, constant(Type::u32, 0), program_.memories[m].size, lanes, 0);
-      return count(std::move(place), make_.vector(type_of(m), lanes, 1));
+      return count(std::move(place), make_.vector(program_.type_of(m), lanes, 1));
     }
     Expression place = make_.vector_place(lanes);
     Expression value = make_.vector(place.type, lanes);
@@ -243,7 +242,7 @@ class Generator {
     } else if (roll < 72) {
       const u32 m = first_output + dice_.below(first_counter - first_output);
       Expression own = make_.own_element(m);
-      body.push_back(store(std::move(own), make_.any(type_of(m), false)));
+      body.push_back(store(std::move(own), make_.any(program_.type_of(m), false)));
     } else if (roll < 77) {
       body.push_back(fetch());
     } else {
@@ -252,7 +251,7 @@ class Generator {
       const u32 size = program_.memories[m].size;
       Expression to = make_.element(m, dice_.chance(40) ? constant(Type::u32, dice_.below(size))
                                                         : make_.below(size, dice_.chance(30)));
-      Expression value = make_.any(type_of(m), dice_.chance(15), 2);
+      Expression value = make_.any(program_.type_of(m), dice_.chance(15), 2);
       body.push_back(atomic ? count(std::move(to), std::move(value))
                             : store(std::move(to), std::move(value)));
     }
@@ -351,7 +350,7 @@ class Generator {
       return make_.element(m, make_.below(program_.threads(), dice_.chance(20)));
     };
     Expression place = atomic ? any_slot() : make_.element(m, pinned(read(thread)));
-    Expression value = make_.any(type_of(m), false, 2);
+    Expression value = make_.any(program_.type_of(m), false, 2);
     Statement s = atomic ? count(std::move(place), std::move(value))
                          : store(std::move(place), std::move(value));
     s.action = Action::exchange;

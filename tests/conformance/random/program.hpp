@@ -5,6 +5,7 @@
 
 #include <array>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <variant>
 #include <vector>
@@ -175,6 +176,10 @@ enum class Op {
   all
 };
 
+[[noreturn]] inline void refuse_operation() {
+  throw std::logic_error("this type lacks that operation");
+}
+
 /// The operands of arithmetic have the result's type, to which it is cast back. An index is a u32.
 struct Expression {
   Op op = Op::constant;
@@ -258,6 +263,8 @@ struct Program {
   Body body;
 
   u32 threads() const { return shape[0] * shape[1] * shape[2]; }
+  /// Of its elements. Records count as u32.
+  Type type_of(u32 memory) const { return memories[memory].type.value_or(Type::u32); }
   /// Whether a statement names each memory.
   std::vector<bool> used_memories() const;
 };

@@ -99,6 +99,7 @@ void expect_all_match(const Device& device, decltype(generate)* make, u64 usual_
           optimizes ? "on" : "off", verdict_on(least).detail, to_source(least));
       ASSERT_TRUE(kind == "wrong" && is_left_open(device, evaluate(least, before))) << report;
       fmt::print("This device may differ here: {}", report);
+      has_or_skip(false, "defined result for one of the seeds");
       break;
     }
   }

@@ -17,10 +17,6 @@ using VectorOf = Simd<T>;
 using AnyScalar = ForEachType<std::variant, ScalarOf>;
 using AnyVector = ForEachType<std::variant, VectorOf>;
 
-[[noreturn]] inline void refuse_operation() {
-  throw std::logic_error("this type lacks that operation");
-}
-
 class Values {
  public:
   /// Zeroes the shared memory that the program uses, which takes a barrier.

@@ -6,25 +6,25 @@
 namespace tessel::test::fuzz {
 namespace {
 
-Expression word(i64 value) { return pinned(constant(Type::u32, value)); }
+Expression pinned_word(i64 value) { return pinned(constant(Type::u32, value)); }
 
 }  // namespace
 
 Expression Expressions::indices(u32 limit, u32 lanes, int depth) {
   Expression any_lanes = vector(Type::u32, lanes, depth);
-  return pinned(binary(Op::modulo, std::move(any_lanes), word(limit)));
+  return pinned(binary(Op::modulo, std::move(any_lanes), pinned_word(limit)));
 }
 
 Expression Expressions::gather(u32 memory, Expression first, u32 size, u32 lanes, int depth) {
   Expression at = pinned(binary(Op::add, indices(size, lanes, depth), pinned(std::move(first))));
-  return {Op::gather, type_of(memory), memory, {std::move(at), mask(lanes, depth)}, lanes};
+  return {Op::gather, program_.type_of(memory), memory, {std::move(at), mask(lanes, depth)}, lanes};
 }
 
 /// The first vector variable has room for every width, though not for every stride or type.
 Expression Expressions::view(u32 lanes, int depth) {
   while (true) {
     const u32 memory = first_vector + dice_.below(2);
-    Type type = type_of(memory);
+    Type type = program_.type_of(memory);
     const u32 bytes = program_.memories[memory].size * detail::byte_size(type);
     if (is_integer(type) && dice_.chance(30)) type = dice_.integer_type();
     const u32 size = bytes / detail::byte_size(type);
@@ -40,19 +40,23 @@ Expression Expressions::view(u32 lanes, int depth) {
 Expression Expressions::vector_in(u32 memory, u32 lanes, int depth) {
   const bool is_shared_out = memory == vector_output;
   const u32 size = is_shared_out ? vector_slots : program_.memories[memory].size;
-  const Expression first = pinned(
-      is_shared_out ? binary(Op::multiply, pinned(read(global)), word(vector_slots)) : word(0));
+  const Expression first =
+      pinned(is_shared_out ? binary(Op::multiply, pinned(read(global)), pinned_word(vector_slots))
+                           : pinned_word(0));
   const u32 roll = dice_.below(100);
   if (roll < 25) return gather(memory, first, size, lanes, depth);
   if (roll < 40 && !is_shared_out) {
     Expression offset =
         dice_.chance(70) ? below(size + 4, false, depth) : converted(Type::u32, wild_index(depth));
-    return {Op::tail, type_of(memory), memory, {std::move(offset)}, lanes};
+    return {Op::tail, program_.type_of(memory), memory, {std::move(offset)}, lanes};
   }
-  Expression offset = dice_.chance(50) ? word(dice_.below((size - lanes) / 4 + 1) * i64{4})
+  Expression offset = dice_.chance(50) ? pinned_word(dice_.below((size - lanes) / 4 + 1) * i64{4})
                                        : pinned(below(size - lanes + 1, dice_.chance(30), depth));
-  Expression run{
-      Op::run, type_of(memory), memory, {pinned(binary(Op::add, first, std::move(offset)))}, lanes};
+  Expression run{Op::run,
+                 program_.type_of(memory),
+                 memory,
+                 {pinned(binary(Op::add, first, std::move(offset)))},
+                 lanes};
   if (roll < 60) run.operands.push_back(mask(lanes, depth));
   return run;
 }
@@ -72,7 +76,7 @@ Expression Expressions::mask(u32 lanes, int depth) {
   }
   const Op op = dice_.between(Op::less, Op::not_equal);
   if (dice_.chance(50))
-    return {op, Type::boolean, 0, {indices(3, lanes, depth - 1), word(1)}, lanes};
+    return {op, Type::boolean, 0, {indices(3, lanes, depth - 1), pinned_word(1)}, lanes};
   const Type type = dice_.type();
   return {op,
           Type::boolean,

@@ -1,10 +1,10 @@
 // The CPU device's settings, its queue, and what it does for large buffers.
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <thread>
 
 #include "support/fixture.hpp"
+#include "support/setting.hpp"
 #include "targets/llvm/llvm.hpp"
 
 namespace tessel::test {
@@ -16,12 +16,7 @@ using testing::Not;
 
 /// Opens the device with one setting changed.
 Device open_with(const char* name, const char* value) {
-  const char* old = std::getenv(name);
-  const auto restore = [name, was_set = old != nullptr, text = std::string(old ? old : "")](void*) {
-    was_set ? setenv(name, text.c_str(), 1) : unsetenv(name);
-  };
-  const std::shared_ptr<void> on_return(nullptr, restore);
-  setenv(name, value, 1);
+  const Setting setting(name, value);
   return Device::open("cpu");
 }
 

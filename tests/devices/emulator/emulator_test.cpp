@@ -56,9 +56,8 @@ TEST(EmulatorDevice, AStoredKernelDoesNotLendItsLinesToItsTwin) {
 }
 
 TEST(EmulatorDevice, StopsAtTheStepLimitThatIsSet) {
-  setenv("TESSEL_EMULATOR_STEPS", "1000", 1);
+  const Setting steps("TESSEL_EMULATOR_STEPS", "1000");
   const Device device = Device::open("emulator");
-  unsetenv("TESSEL_EMULATOR_STEPS");
   device.launch(
       [](Slice<u32> s) {
         While (atomic_load(s[0]) == 0) atomic_add(s[1], 1);

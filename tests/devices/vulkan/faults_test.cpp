@@ -39,8 +39,8 @@ class Driver : public testing::TestWithParam<std::string> {
       plant(call, VK_ERROR_DEVICE_LOST);
       expect_error<DeviceLost>([&] { meet(device); }, {"is lost"});
       expect_error<DeviceLost>([&] { values.read(); }, {"is lost"});
-      expect_error<DeviceLost>([&] { device.launch(increment, Grid::cover(2), values); });
-      expect_error<DeviceLost>([&] { device.sync(); });
+      expect_error<DeviceLost>([&] { device.launch(increment, Grid::cover(2), values); }, {"lost"});
+      expect_error<DeviceLost>([&] { device.sync(); }, {"lost"});
     }
     expect_holds(Device::open(GetParam()).upload<u32>({7}), {7});
   }
@@ -118,6 +118,7 @@ TEST_P(Driver, MemoryThatIsRefusedOnceIsAskedForAgain) {
     plant("vkAllocateMemory", VK_ERROR_OUT_OF_DEVICE_MEMORY);
     // The second try, after unused memory is released, succeeds.
     EXPECT_EQ(device.alloc<u8>(100 << 20).view(0, 2).read(), (std::vector<u8>{0, 0}));
+    EXPECT_FALSE(found_in<bool()>(TESSEL_FAULTY_LAYER, "fault_is_pending")());
     expect_holds(values, {1, 2});
   });
 }

@@ -182,7 +182,8 @@ TEST_F(VulkanLimits, EarlierBatchesAreDoneBeforeALossIsThrown) {
   vk().QueueSubmit = [](auto...) { return VK_ERROR_UNKNOWN; };
   out.fill(1);
   // Whoever meets this frees buffers and pipelines, and does not wait again.
-  expect_error<DeviceLost>([&] { device.sync(); });
+  expect_error<DeviceLost>([&] { device.sync(); }, {"refused earlier work"});
+  EXPECT_GT(submitted, 0U);
   EXPECT_EQ(count, submitted);
 }
 

@@ -132,8 +132,8 @@ TEST_F(Vulkan, ALostDeviceStaysLost) {
       },
       {"lost"});
   vk().WaitSemaphores = real.WaitSemaphores;
-  expect_error<DeviceLost>([&] { out.read(); });
-  expect_error<DeviceLost>([&] { device->launch(increment, one_block(8), out); });
+  expect_error<DeviceLost>([&] { out.read(); }, {"lost"});
+  expect_error<DeviceLost>([&] { device->launch(increment, one_block(8), out); }, {"lost"});
 }
 
 TEST_F(Vulkan, TheArgumentsOfQueuedLaunchesMayExceedTheStagingMemory) {

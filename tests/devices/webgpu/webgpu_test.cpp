@@ -81,8 +81,8 @@ TEST_F(WebGpu, ALostDeviceThrowsFromThenOn) {
   loss.callback(nullptr, WGPUDeviceLostReason_Unknown, webgpu::view_of("unplugged"), loss.userdata1,
                 loss.userdata2);
   expect_error<DeviceLost>([&] { values.read(); }, {"is lost", "unplugged"});
-  expect_error<DeviceLost>([&] { device.launch(increment, Grid::cover(2), values); });
-  expect_error<DeviceLost>([&] { device.alloc<u32>(1000); });
+  expect_error<DeviceLost>([&] { device.launch(increment, Grid::cover(2), values); }, {"lost"});
+  expect_error<DeviceLost>([&] { device.alloc<u32>(1000); }, {"lost"});
   expect_holds(Device::open("webgpu").upload<u32>({7}), {7});
 }
 

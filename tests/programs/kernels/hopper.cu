@@ -2,18 +2,7 @@
 // clusters of two blocks that each load half of B for both. It can make one mistake.
 #include <cstdint>
 
-enum Mistake {
-  none,
-  skips_full_wait,
-  skips_empty_wait,
-  releases_early,
-  releases_only_here,
-  reads_sums_early,
-  skips_proxy_fence,
-  skips_store_wait,
-  exits_early,
-  expects_too_much
-};
+#include "mistakes.hpp"
 
 struct alignas(64) Map {
   char bytes[128];

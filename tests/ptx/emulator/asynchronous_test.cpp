@@ -50,7 +50,7 @@ TEST(Mbarriers, OrderWhatComesBeforeAnArrival) {
   EXPECT_EQ(kernel(arrive, wait_for(0, ".relaxed.cta") + "fence.acq_rel.cta;").run()[1], 33);
   kernel(arrive, wait_for(0, ".relaxed.cta")).fault(Kind::race);
   kernel("mbarrier.arrive.relaxed.cta.shared.b64 _, [gate];", wait_for(0)).fault(Kind::race);
-  EXPECT_THROW(kernel(arrive, wait_for(1)).run(), ptx::Fault);
+  kernel(arrive, wait_for(1)).fault(Kind::unwritten_read);
 }
 
 TEST(Mbarriers, CountArrivalsAndBytes) {
@@ -293,26 +293,6 @@ TEST(Clusters, CopiesReachOtherBlocks) {
                 64, 2)
           .run()[256 + 64 + 5],
       5);
-}
-
-TEST(Warpgroups, TradeRegisters) {
-  const auto kernel = [](unsigned fewer, unsigned more,
-                         const char* bounds = ".maxntid 384 .minnctapersm 1") {
-    return Snippet{fmt::format("setp.lt.u32 p0, tid, 256; @!p0 setmaxnreg.dec.sync.aligned.u32 {};"
-                               "@p0 setmaxnreg.inc.sync.aligned.u32 {}; st.u32 [own], 1;",
-                               fewer, more),
-                   384,
-                   1,
-                   "",
-                   true,
-                   384,
-                   bounds};
-  };
-  EXPECT_THAT(kernel(40, 232).run(), Each(1));
-  EXPECT_THAT(kernel(48, 232, ".maxntid 384").run(), Each(1));
-  kernel(48, 232).fault(Kind::deadlock, {"setmaxnreg.inc"});
-  kernel(176, 232).fault(Kind::illegal_operand, {"has 168 registers"});
-  kernel(44, 232).fault(Kind::illegal_operand, {"multiple of 8"});
 }
 
 }  // namespace

@@ -12,6 +12,8 @@
 #include <tessel/ptx/emulator.hpp>
 #include <tessel/tessel.hpp>
 
+#include "ptx/emulator/gpu.hpp"
+
 namespace tessel::test {
 namespace {
 
@@ -237,10 +239,8 @@ TEST_P(Instructions, GiveWhatAnH100Gave) {
 }
 
 TEST_P(Instructions, MatchTheGpu) {
-  static const std::vector<DeviceInfo> present = Device::list();
-  if (present.empty() || !present[0].description.starts_with("NVIDIA H"))
-    GTEST_SKIP() << "there is no Hopper GPU";
-  static const Device& gpu = *new Device(Device::open("cuda"));
+  if (hopper_gpu() == nullptr) GTEST_SKIP() << "there is no Hopper GPU";
+  const Device& gpu = *hopper_gpu();
   const auto out = gpu.alloc<u64>(threads * forms.size());
   gpu.launch(gpu.load_ptx(module_for(forms)).kernel("k"),
              Grid{.blocks = {threads / block}, .threads = {block}}, gpu.upload(inputs()), out,

@@ -17,7 +17,7 @@ struct Snippet {
   std::string body;
   unsigned threads = 32;
   unsigned blocks = 1;
-  /// What stands after the kernel's declaration and before its definition, on one line.
+  /// What stands between the module's header and the kernel, on one line.
   std::string before = {};
   bool check = true;
   std::size_t words = std::size_t{threads} * blocks;

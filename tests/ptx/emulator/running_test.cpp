@@ -1,9 +1,9 @@
 // Control flow, calls, variables and the rest of what a kernel needs in order to run.
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "ptx/emulator/kernels.hpp"
+#include "support/files.hpp"
 
 namespace tessel::test {
 namespace {
@@ -275,13 +275,12 @@ TEST(Emulator, ChecksALaunchAgainstItsKernel) {
 }
 
 TEST(Emulator, GivesTheWordsOfTheReportedCases) {
-  const char* chosen = std::getenv("TESSEL_SHARED");
-  const auto folder =
-      (chosen != nullptr ? chosen : std::filesystem::path(TESSEL_SOURCE_DIR) / "../shared") /
-      "ptx/cases";
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is missing";
+  const char* shared = std::getenv("TESSEL_SHARED");
+  if (shared == nullptr) GTEST_SKIP() << "TESSEL_SHARED names no folder of PTX";
+  const auto folder = std::filesystem::path(shared) / "ptx/cases";
+  ASSERT_FALSE(std::filesystem::is_empty(folder));
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string text = (std::ostringstream() << std::ifstream(entry.path()).rdbuf()).str();
+    const std::string text = contents_of(entry.path());
     const std::size_t first = text.find("words:") + 6;
     std::istringstream listed(text.substr(first, text.find('\n', first) - first));
     Words expected;

@@ -8,6 +8,7 @@
 #include <tessel/tessel.hpp>
 
 #include "ptx/emulator/floats.hpp"
+#include "ptx/emulator/gpu.hpp"
 #include "ptx/emulator/kernels.hpp"
 
 namespace tessel::test {
@@ -219,10 +220,8 @@ TEST_P(GroupProducts, SumSmallNumbersExactly) {
 }
 
 TEST_P(GroupProducts, MatchTheGpu) {
-  static const std::vector<DeviceInfo> present = Device::list();
-  if (present.empty() || !present[0].description.starts_with("NVIDIA H"))
-    GTEST_SKIP() << "there is no Hopper GPU";
-  static const Device& gpu = *new Device(Device::open("cuda"));
+  if (hopper_gpu() == nullptr) GTEST_SKIP() << "there is no Hopper GPU";
+  const Device& gpu = *hopper_gpu();
   std::mt19937_64 random(1);
   std::normal_distribution<double> normal;
   for (const Form& form : forms()) {
@@ -289,6 +288,26 @@ TEST(Warpgroups, OwnTheirRegistersAndTilesUntilTheWait) {
   kernel("bar.sync 0;" + fence, wait).fault(Kind::race, {"no fence.proxy.async"});
   kernel("fence.proxy.async; bar.sync 0;", wait).fault(Kind::illegal_operand, {"wgmma.fence"});
   kernel(ready, wait, 96).fault(Kind::illegal_operand, {"128 threads"});
+}
+
+TEST(Warpgroups, TradeRegisters) {
+  const auto kernel = [](unsigned fewer, unsigned more,
+                         const char* bounds = ".maxntid 384 .minnctapersm 1") {
+    return Snippet{fmt::format("setp.lt.u32 p0, tid, 256; @!p0 setmaxnreg.dec.sync.aligned.u32 {};"
+                               "@p0 setmaxnreg.inc.sync.aligned.u32 {}; st.u32 [own], 1;",
+                               fewer, more),
+                   384,
+                   1,
+                   "",
+                   true,
+                   384,
+                   bounds};
+  };
+  EXPECT_THAT(kernel(40, 232).run(), testing::Each(1));
+  EXPECT_THAT(kernel(48, 232, ".maxntid 384").run(), testing::Each(1));
+  kernel(48, 232).fault(Kind::deadlock, {"setmaxnreg.inc"});
+  kernel(176, 232).fault(Kind::illegal_operand, {"has 168 registers"});
+  kernel(44, 232).fault(Kind::illegal_operand, {"multiple of 8"});
 }
 
 }  // namespace

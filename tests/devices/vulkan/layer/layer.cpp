@@ -176,4 +176,6 @@ extern "C" {
   failure = result;
   failing_call = call;
 }
+
+[[gnu::visibility("default")]] bool fault_is_pending() { return *failing_call.load() != 0; }
 }
