@@ -25,7 +25,8 @@ LoadRun find_load_run(const Function& kernel, Operands nodes) {
     const bool is_load = node->op == Op::load;
     const bool belongs = is_load ? kernel.memory_of(*node->operand(0)).counted_bytes != 0
                                  : node->op == Op::check || is_pure(node->op);
-    if (!belongs || (is_load ? ++loads > max_loads : loads == 0)) break;
+    if (is_load) ++loads;
+    if (!belongs || loads == 0 || loads > max_loads) break;
     ++seen;
     unsigned depth = 0;
     for (const Node* operand : node->operands) {

@@ -6,7 +6,6 @@
 namespace tessel::test {
 namespace {
 
-using testing::Each;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
