@@ -9,8 +9,10 @@ namespace tessel::ptx::emulator {
 
 std::uint64_t GlobalMemory::attach(Allocation allocation) {
   if (vacant_.empty()) {
-    vacant_.push_back(allocations_.size());
     allocations_.emplace_back();
+    // Destructors call `detach`, so it must need no memory.
+    vacant_.reserve(allocations_.capacity());
+    vacant_.push_back(allocations_.size() - 1);
   }
   const std::uint64_t number = vacant_.back();
   vacant_.pop_back();
