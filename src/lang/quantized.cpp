@@ -3,6 +3,7 @@
 #include <functional>
 
 #include <tessel/lang/bits.hpp>
+#include <tessel/lang/block_fields.hpp>
 #include <tessel/lang/inline_ptx.hpp>
 #include <tessel/lang/simd_views.hpp>
 
@@ -11,26 +12,10 @@
 namespace tessel {
 namespace {
 
+using namespace detail::block_fields;
+
 constexpr unsigned run_length = QuantizedRuns::length;
 constexpr unsigned run_words = run_length / 4;
-
-// Where the fields of a block start. All but Q6_K's begin with a scale of f16.
-constexpr unsigned scale_at = 0;
-/// If the format has minima, another f16: the minimum, or in Q4_K and Q5_K the unit of theirs.
-constexpr unsigned minimum_at = 2;
-constexpr unsigned q8_0_levels_at = 2;
-/// Q5_0 and Q5_1 have these just before their nibbles, which end the block.
-constexpr unsigned fifth_bit_bytes = 4;
-/// In Q4_K and Q5_K: four bytes of scales, four of minima, and the low nibbles of the other eight.
-constexpr unsigned six_bits_at = 4;
-constexpr unsigned six_bit_nibbles_at = 12;
-constexpr unsigned q4_k_nibbles_at = 16;
-constexpr unsigned q5_k_fifth_bits_at = 16;
-constexpr unsigned q5_k_nibbles_at = 48;
-/// Q6_K begins with its nibbles, and ends with a byte for each run's scale and their unit of f16.
-constexpr unsigned q6_k_high_bits_at = 128;
-constexpr unsigned q6_k_scales_at = 192;
-constexpr unsigned q6_k_unit_at = 208;
 
 /// Levels are taken apart four at a time.
 using Words = Simd<std::uint32_t>;

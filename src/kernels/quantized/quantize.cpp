@@ -1,10 +1,14 @@
 // Rounding floats to blocks, with a thread for each block, and the way back.
 #include <tessel/kernels/quantized.hpp>
 
+#include <tessel/lang/block_fields.hpp>
+
 #include "kernels/access.hpp"
 
 namespace tessel::kernels {
 namespace {
+
+using namespace tessel::detail::block_fields;
 
 constexpr unsigned block_threads = 64;
 
@@ -16,16 +20,16 @@ class Encoder {
 
   void q8_0() const {
     const F32 scale = abs(extreme(0, 32)) / 127;
-    put_half(0, scale);
-    For (i, 0U, 32U) bytes_[2 + i] = cast<int>(round(value(i) * inverse(scale)));
+    put_half(scale_at, scale);
+    For (i, 0U, 32U) bytes_[q8_0_levels_at + i] = cast<int>(round(value(i) * inverse(scale)));
   }
 
   /// Q4_0 or Q5_0.
   void about_zero(int levels) const {
     const float middle = static_cast<float>(levels) / 2;
     const F32 scale = extreme(0, 32) / -middle;
-    put_half(0, scale);
-    put_levels(2, levels,
+    put_half(scale_at, scale);
+    put_levels(scale_at + sizeof(Half), levels,
                [&](const U32& i) { return value(i) * inverse(scale) + (middle + 0.5F); });
   }
 
@@ -38,9 +42,9 @@ class Encoder {
       highest = max(highest, value(i));
     }
     const F32 scale = (highest - lowest) / (levels - 1);
-    put_half(0, scale);
-    put_half(2, lowest);
-    put_levels(4, levels,
+    put_half(scale_at, scale);
+    put_half(minimum_at, lowest);
+    put_levels(minimum_at + sizeof(Half), levels,
                [&](const U32& i) { return (value(i) - lowest) * inverse(scale) + 0.5F; });
   }
 
@@ -57,20 +61,21 @@ class Encoder {
       }
       steps[group] = (highest + minima[group]) / highest_level;
     }
-    const std::array codes = {six_bits(steps, 0), six_bits(minima, 2)};
+    const std::array codes = {six_bits(steps, scale_at), six_bits(minima, minimum_at)};
     For (i, 0U, 4U) {
-      bytes_[4 + i] = codes[0][i] | codes[0][i + 4] >> 4 << 6;
-      bytes_[8 + i] = codes[1][i] | codes[1][i + 4] >> 4 << 6;
-      bytes_[12 + i] = (codes[0][i + 4] & 15) | codes[1][i + 4] << 4;
+      bytes_[six_bits_at + i] = codes[0][i] | codes[0][i + 4] >> 4 << 6;
+      bytes_[six_bits_at + 4 + i] = codes[1][i] | codes[1][i + 4] >> 4 << 6;
+      bytes_[six_bit_nibbles_at + i] = (codes[0][i + 4] & 15) | codes[1][i + 4] << 4;
     }
     const auto level = [&](const U32& i) {
       return nearest((value(i) + minima[i / 32]) * inverse(steps[i / 32]), 0, highest_level);
     };
-    const unsigned high_bytes = highest_level > 15 ? 32 : 0;
-    For (i, 0U, high_bytes) bytes_[16 + i] = fifth_bits(level, i, 32);
+    const unsigned nibbles_at = highest_level > 15 ? q5_k_nibbles_at : q4_k_nibbles_at;
+    For (i, 0U, nibbles_at - q5_k_fifth_bits_at)
+      bytes_[q5_k_fifth_bits_at + i] = fifth_bits(level, i, 32);
     For (i, 0U, 128U) {
       const U32 at = i / 32 * 64 + i % 32;
-      bytes_[16 + high_bytes + i] = (level(at) & 15) | level(at + 32) << 4;
+      bytes_[nibbles_at + i] = (level(at) & 15) | level(at + 32) << 4;
     }
   }
 
@@ -82,10 +87,10 @@ class Encoder {
       steps[group] = extreme(16 * group, 16) / -32;
       largest = max(largest, abs(steps[group]));
     }
-    const F32 unit = put_half(208, largest / 127);
+    const F32 unit = put_half(q6_k_unit_at, largest / 127);
     For (group, 0U, groups) {
       const I32 code = nearest(steps[group] * inverse(unit), -128, 127);
-      bytes_[192 + group] = code;
+      bytes_[q6_k_scales_at + group] = code;
       steps[group] = unit * code;
     }
     For (i, 0U, 64U) {
@@ -96,7 +101,7 @@ class Encoder {
       }
       bytes_[i / 32 * 64 + i % 32] = (levels[0] & 15) | levels[2] << 4;
       bytes_[i / 32 * 64 + i % 32 + 32] = (levels[1] & 15) | levels[3] << 4;
-      bytes_[128 + i] =
+      bytes_[q6_k_high_bits_at + i] =
           levels[0] >> 4 | levels[1] >> 4 << 2 | levels[2] >> 4 << 4 | levels[3] >> 4 << 6;
     }
   }
@@ -118,7 +123,7 @@ class Encoder {
   /// Rounds 32 levels down, and stores their fifth bits, if they have any, and then their nibbles.
   void put_levels(unsigned offset, int levels, const std::function<F32(const U32&)>& exact) const {
     const auto level = [&](const U32& i) { return min(cast<int>(exact(i)), levels - 1); };
-    const unsigned high_bytes = levels > 16 ? 4 : 0;
+    const unsigned high_bytes = levels > 16 ? fifth_bit_bytes : 0;
     For (i, 0U, high_bytes) bytes_[offset + i] = fifth_bits(level, 8 * i, 1);
     For (i, 0U, 16U) bytes_[offset + high_bytes + i] = (level(i) & 15) | level(i + 16) << 4;
   }
