@@ -69,6 +69,21 @@ class Tuning : public testing::Test {
   int count_ = 0;
 };
 
+TEST_F(Tuning, ALackOfMemoryIsTriedAgainByTheNextTuner) {
+  const TuningProblem work = problem({"modest", "greedy", "broken"});
+  tuner.tune(device, work, [&](std::size_t candidate) {
+    if (candidate == 1) device.alloc<u8>(device.features().memory_bytes + 1);
+    if (candidate == 2) throw std::runtime_error("it is broken");
+    out.fill(1);
+  });
+  EXPECT_TRUE(tune(tuner, work).empty());
+  const Tuner next("work");
+  EXPECT_EQ(next.results(device, work).at(1).outcome, failed);
+  EXPECT_EQ(tune(next, work), (std::set<std::string>{"modest", "greedy"}));
+  EXPECT_EQ(next.results(device, work).at(1).outcome, timed);
+  EXPECT_TRUE(tune(Tuner("work"), work).empty());
+}
+
 using Names = std::set<std::string>;
 
 TEST_F(Tuning, SharesResultsWithinABucket) {

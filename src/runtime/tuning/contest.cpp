@@ -28,6 +28,9 @@ constexpr double enough_seconds = 0.5;
 /// A device's clock may be too coarse to see a short run.
 constexpr double least_seconds = 1e-9;
 
+/// How the note of such a failure starts. It is stored.
+constexpr std::string_view lack_of_memory = "it ran out of memory: ";
+
 /// Silent for the first second, and then a line a second at most.
 class Progress {
  public:
@@ -112,7 +115,10 @@ class Contest {
     } catch (const DeviceLost&) {
       throw;
     } catch (const std::exception& error) {
-      entrant.result = {entrant.result.candidate, Outcome::failed, 0, error.what()};
+      const bool lacks_memory = dynamic_cast<const OutOfMemory*>(&error) != nullptr ||
+                                dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+      entrant.result = {entrant.result.candidate, Outcome::failed, 0,
+                        fmt::format("{}{}", lacks_memory ? lack_of_memory : "", error.what())};
       if (!first_failure_) first_failure_ = std::current_exception();
       return std::nullopt;
     }
@@ -202,6 +208,10 @@ class Contest {
 };
 
 }  // namespace
+
+bool may_pass(const TuningResult& result) {
+  return result.outcome == Outcome::failed && result.note.starts_with(lack_of_memory);
+}
 
 std::optional<std::vector<TuningResult>> hold_contest(DeviceState& device,
                                                       const TuningProblem& problem,

@@ -89,8 +89,8 @@ void Tuner::tune(const Device& device, const TuningProblem& problem, Launch laun
   device.sync();
   const std::string title = fmt::format("{} {}{}{} on {}", state_->name, key.shape,
                                         key.tag.empty() ? "" : " ", key.tag, device.name());
-  if (const auto results =
-          runtime::hold_contest(*holder, problem, launch, state_->standings(key, problem), title)) {
+  if (const auto results = runtime::hold_contest(*holder, problem, launch,
+                                                 state_->settled_standings(key, problem), title)) {
     return state_->keep(key, *results);
   }
   state_->give_up(key);

@@ -72,13 +72,14 @@ TunerState::Bucket& TunerState::bucket_of(const Key& key) {
   return (known != devices_.end() ? known->second : load(key.device))[key.shape][key.tag];
 }
 
-template <std::invocable<const TuningResult*> Visit>
+template <std::invocable<const TuningResult*, bool> Visit>
 void TunerState::visit(const Key& key, const TuningProblem& problem, const Visit& take) {
   const std::scoped_lock lock(mutex_);
-  const auto& results = bucket_of(key).results;
+  const Bucket& bucket = bucket_of(key);
   for (const std::string& candidate : problem.candidates) {
-    const auto found = results.find(candidate);
-    take(found != results.end() ? &found->second : nullptr);
+    const auto found = bucket.results.find(candidate);
+    const TuningResult* result = found != bucket.results.end() ? &found->second : nullptr;
+    take(result, bucket.is_settled(result));
   }
 }
 
@@ -86,22 +87,30 @@ std::vector<Rank> TunerState::ranks(const Key& key, const TuningProblem& problem
   std::vector<Rank> found;
   found.reserve(problem.candidates.size());
   visit(key, problem,
-        [&](const TuningResult* result) { found.emplace_back(result, found.size()); });
+        [&](const TuningResult* result, bool) { found.emplace_back(result, found.size()); });
   std::sort(found.begin(), found.end());
   return found;
 }
 
 Standings TunerState::standings(const Key& key, const TuningProblem& problem) {
   Standings found;
-  visit(key, problem, [&](const TuningResult* result) {
+  visit(key, problem, [&](const TuningResult* result, bool) {
     found.push_back(result != nullptr ? std::optional(*result) : std::nullopt);
+  });
+  return found;
+}
+
+Standings TunerState::settled_standings(const Key& key, const TuningProblem& problem) {
+  Standings found;
+  visit(key, problem, [&](const TuningResult* result, bool is_settled) {
+    found.push_back(is_settled ? std::optional(*result) : std::nullopt);
   });
   return found;
 }
 
 bool TunerState::needs_tuning(const Key& key, const TuningProblem& problem) {
   bool has_untried = false;
-  visit(key, problem, [&](const TuningResult* result) { has_untried |= result == nullptr; });
+  visit(key, problem, [&](const TuningResult*, bool is_settled) { has_untried |= !is_settled; });
   if (!has_untried) return false;
   const std::scoped_lock lock(mutex_);
   return !bucket_of(key).lacks_room;
@@ -123,6 +132,7 @@ void TunerState::keep(const Key& key, const std::vector<TuningResult>& results) 
   for (const TuningResult& result : results) {
     const std::scoped_lock lock(mutex_);
     bucket_of(key).results[result.candidate] = result;
+    bucket_of(key).tried.insert(result.candidate);
     rows.push_back({name, key.device, key.shape, key.tag, result});
   }
   const std::optional<storage::TuningStore> store = storage::TuningStore::from_settings();

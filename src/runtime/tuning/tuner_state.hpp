@@ -4,6 +4,7 @@
 #include <concepts>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -47,6 +48,8 @@ class TunerState {
   /// From the first to try on.
   std::vector<Rank> ranks(const Key& key, const TuningProblem& problem);
   Standings standings(const Key& key, const TuningProblem& problem);
+  /// The same, without the stored failures that may have passed.
+  Standings settled_standings(const Key& key, const TuningProblem& problem);
   bool needs_tuning(const Key& key, const TuningProblem& problem);
   /// Takes in what other processes have stored since.
   void refresh(const Key& key);
@@ -58,7 +61,13 @@ class TunerState {
 
  private:
   struct Bucket {
+    bool is_settled(const TuningResult* result) const {
+      return result != nullptr && (!may_pass(*result) || tried.contains(result->candidate));
+    }
+
     std::map<std::string, TuningResult> results;
+    /// The candidates that it has run itself.
+    std::set<std::string> tried;
     bool lacks_room = false;
   };
   /// By shape, and then by tag.
@@ -67,8 +76,8 @@ class TunerState {
   /// For these two, the mutex is held.
   Buckets& load(const std::string& device);
   Bucket& bucket_of(const Key& key);
-  /// Passes the result of each candidate, or null.
-  template <std::invocable<const TuningResult*> Visit>
+  /// Passes the result of each candidate, or null, and whether that is settled.
+  template <std::invocable<const TuningResult*, bool> Visit>
   void visit(const Key& key, const TuningProblem& problem, const Visit& take);
 
   std::mutex mutex_;
