@@ -10,7 +10,6 @@
 #include "ptx/emulator/run.hpp"
 #include "ptx/signature.hpp"
 #include "runtime/image.hpp"
-#include "support/failure.hpp"
 #include "support/float_environment.hpp"
 #include "support/host_memory.hpp"
 #include "support/settings.hpp"
@@ -54,6 +53,7 @@ class Module final : public runtime::ForeignModule {
                  const std::scoped_lock while_detaching(machine.mutex);
                  delete module;
                }};
+    module_->leads_with_origin = true;
   }
 
   std::unique_ptr<runtime::Program> program(const ptx::Function& kernel, const ir::Extents& threads,
@@ -104,8 +104,7 @@ class Queue final : public runtime::Queue {
     try {
       run_kernel(*program.module, *program.kernel, launch, {bytes.begin(), bytes.end()});
     } catch (const ptx::Fault& fault) {
-      const ptx::Witness first = fault.witnesses.empty() ? ptx::Witness() : fault.witnesses[0];
-      if (!fault_) fault_ = located({first.file.c_str(), first.line}, fault.what());
+      if (!fault_) fault_ = fault.what();
     }
   }
 

@@ -45,6 +45,8 @@ class LoadedModule {
 
   Layout constant_layout{std::uint32_t{64} << 20};
   std::vector<std::byte> constant_bytes;
+  /// Whether each paragraph of a fault starts with the line of its `.loc`, and not of the PTX.
+  bool leads_with_origin = false;
 
  private:
   void declare(const std::vector<Statement>& statements, bool is_outermost);

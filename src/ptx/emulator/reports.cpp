@@ -31,19 +31,24 @@ std::string paragraph(const ThreadBlock& block, const Actor& actor, std::string_
   std::string words = fmt::format(
       fmt::runtime(is_first ? "{0}, in thread {1} of block {2}" : "thread {1} of block {2} {0}"),
       text, to_text(witness.thread), to_text(witness.block));
-  if (witness.line != 0) words += fmt::format(", at {}:{}", witness.file, witness.line);
+  std::string lead;
+  if (witness.line != 0 && run.module.leads_with_origin) {
+    lead = fmt::format("{}:{}: ", witness.file, witness.line);
+  } else if (witness.line != 0) {
+    words += fmt::format(", at {}:{}", witness.file, witness.line);
+  }
   if (origin.point.line != witness.line || origin.point.file != origin.outermost.file) {
     words +=
         fmt::format(" (inlined from {}:{})", run.module.file(origin.point.file), origin.point.line);
   }
-  if (witness.ptx_line == 0) return words + "\n";
+  if (witness.ptx_line == 0) return lead + words + "\n";
   const Diagnostic diagnostic{{origin.offset, origin.offset + 1}, words};
   std::string lines = to_string({&diagnostic, 1}, *run.module.tree().source);
   const std::string_view severity = ": error: ";
   if (!is_first)
     lines.replace(lines.find(severity, run.module.tree().source->name().size()), severity.size(),
                   ": note: ");
-  return lines.ends_with('\n') ? lines : lines + "\n";
+  return lead + lines + (lines.ends_with('\n') ? "" : "\n");
 }
 
 std::string byte_of(std::int64_t offset, std::string_view name, std::uint64_t size) {

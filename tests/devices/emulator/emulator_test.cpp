@@ -10,7 +10,7 @@ std::string line_after(unsigned distance, SourceLocation where = SourceLocation:
 }
 
 TEST(EmulatorDevice, AMissingBarrierIsARaceBetweenTwoLines) {
-  const std::vector<std::string> texts = {"data race", line_after(6), line_after(8)};
+  const std::vector<std::string> texts = {"data race", line_after(6) + ": ", line_after(8) + ": "};
   const auto kernel = [](Slice<u32> out, bool waits) {
     Shared<u32> tile(64);
     const U32 t = thread_id();
