@@ -1,6 +1,7 @@
 // `tessel emit`: the code of a kernel of the library.
 #include <iomanip>
 #include <iostream>
+#include <limits>
 #include <map>
 
 #include <tessel/kernels/catalog.hpp>
@@ -12,6 +13,8 @@ namespace {
 
 using tessel::Isa;
 using tessel::Target;
+
+constexpr unsigned oldest_capability = 75;
 
 struct Options {
   std::string kernel;
@@ -60,6 +63,7 @@ void add_emit(CLI::App& app) {
       ->check(CLI::IsMember(instruction_sets()))
       ->capture_default_str();
   command->add_option("--sm", options->capability, "The compute capability of ptx")
+      ->check(CLI::Range(oldest_capability, std::numeric_limits<unsigned>::max()).description(""))
       ->capture_default_str();
   command->add_option("--warp", options->warp_size, "The lanes of a warp of hip")
       ->check(CLI::IsMember({32, 64}))

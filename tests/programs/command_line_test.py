@@ -76,6 +76,7 @@ class CommandLine(ProgramCase):
     def test_wrong_usage_names_the_mistake(self):
         mistakes = [([], "subcommand"), (["device"], "device"), (["devices", "--xml"], "--xml")]
         mistakes += [(["emit", "gemm"], "gemm"), (["emit", "sum", "--target", "c"], "--target")]
+        mistakes += [(["emit", "sum", "--target", "ptx", "--sm", "70"], "--sm.*75")]
         for arguments, named in mistakes:
             with self.subTest(arguments):
                 result = self.program("tessel", *arguments, status=2)
