@@ -112,7 +112,7 @@ Exported Target::exported(const detail::Call& call, const Grid& grid) const {
   }
   if (form_ == Form::wgsl) {
     ir::Profile profile = wgsl::profile();
-    profile.shader->driver = presumed_driver;
+    profile.driver = presumed_driver;
     return as_source(profile, wgsl::dialect(), {"wgsl", wgsl::entry_name, "uniform"}, call, grid);
   }
   if (form_ == Form::msl)

@@ -7,7 +7,7 @@
 
 namespace tessel::ir {
 
-/// The graphics drivers whose faults take rewrites of their own.
+/// The drivers whose compilers have faults that take rewrites of their own.
 enum class KnownDriver : std::uint8_t { other, llvmpipe, nvidia };
 
 /// What the compute shaders of a graphics API, or the kernels of a language like C++, can do.
@@ -33,7 +33,6 @@ struct ShaderProfile {
   /// With more private memory than this, a kernel keeps it in the device's scratch buffer; 0 for
   /// never.
   std::uint64_t spilled_bytes = 0;
-  KnownDriver driver = KnownDriver::other;
 };
 
 struct Profile {
@@ -76,8 +75,8 @@ struct Profile {
 
   /// Whether it checks what kernels do. Nodes then have their lines, and buffers their exact sizes.
   bool is_checking = false;
-  /// Whether its code goes to NVIDIA's assembler, which may drop a negation.
-  bool hides_negations = false;
+  /// Who may compile its code in the end.
+  KnownDriver driver = KnownDriver::other;
 
   /// The threads in a block of Grid::cover, and how many of them lie along x if it has more axes.
   unsigned cover_threads = 256;

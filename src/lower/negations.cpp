@@ -58,6 +58,8 @@ class Negations final : public Rewriter {
 
 }  // namespace
 
-Function hide_negations(const Function& kernel) { return rebuild<Negations>(kernel); }
+Function hide_negations(Function kernel, const Profile& profile) {
+  return profile.driver == KnownDriver::nvidia ? rebuild<Negations>(kernel) : std::move(kernel);
+}
 
 }  // namespace tessel::lower

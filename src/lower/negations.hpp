@@ -3,10 +3,11 @@
 // So it must find no negation. Each becomes a difference from a zero that only the launch knows.
 #pragma once
 
-#include "ir/function.hpp"
+#include "ir/profile.hpp"
 
 namespace tessel::lower {
 
-ir::Function hide_negations(const ir::Function& kernel);
+/// It changes nothing for another driver. No later rewrite may make a negation.
+ir::Function hide_negations(ir::Function kernel, const ir::Profile& profile);
 
 }  // namespace tessel::lower

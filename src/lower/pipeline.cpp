@@ -119,9 +119,8 @@ Function fit_to(const Profile& profile, const Function& kernel) {
   function = remove_dead_code(function);
   function = kernel.interface.optimizes ? tune_loops_and_accesses(profile, std::move(function))
                                         : expand_counted_loops(function);
-  if (profile.hides_negations) function = hide_negations(function);
-  function = remove_dead_code(function);
-  if (profile.shader) function = make_shader(profile, function);
+  function = profile.shader ? make_shader(profile, remove_dead_code(function))
+                            : remove_dead_code(hide_negations(std::move(function), profile));
   verify(function);
   return function;
 }

@@ -21,7 +21,7 @@ TESSEL_ADD_FIELDS(Scratch, a, b)
 TESSEL_ADD_FIELDS(Fragment, a, b, c, d)
 TESSEL_ADD_FIELDS(MatrixUnit, a, b, c)
 TESSEL_ADD_FIELDS(Assembly, a, b)
-TESSEL_ADD_FIELDS(ShaderProfile, a, b, c, d, e, f, g, h, i, j)
+TESSEL_ADD_FIELDS(ShaderProfile, a, b, c, d, e, f, g, h, i)
 TESSEL_ADD_FIELDS(Features, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x,
                   y, z)
 #undef TESSEL_ADD_FIELDS

@@ -15,9 +15,8 @@ inline void adapt_to_llvmpipe(ir::Profile& profile) {
   profile.features.prefers_short_code = true;
   profile.most_split_lanes = 64;
   profile.unroll_factor = 1;
-  if (!profile.shader) return;
-  profile.shader->orders_by_barriers = true;
-  profile.shader->driver = ir::KnownDriver::llvmpipe;
+  profile.driver = ir::KnownDriver::llvmpipe;
+  if (profile.shader) profile.shader->orders_by_barriers = true;
 }
 
 }  // namespace tessel::runtime

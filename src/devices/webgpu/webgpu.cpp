@@ -35,8 +35,7 @@ ir::Profile profile_of(WGPUAdapter adapter, const AdapterInfo& info) {
   // WebGPU does not tell, so the host's is the guess.
   features.memory_bytes = host_memory_bytes();
   if (info.name.starts_with("llvmpipe")) runtime::adapt_to_llvmpipe(profile);
-  if (info.vendor == nvidia_vendor && profile.shader)
-    profile.shader->driver = ir::KnownDriver::nvidia;
+  if (info.vendor == nvidia_vendor) profile.driver = ir::KnownDriver::nvidia;
   return profile;
 }
 

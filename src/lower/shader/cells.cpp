@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/halves.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/accesses.hpp"
 #include "lower/shader/shader.hpp"
@@ -198,8 +199,7 @@ class Cells final : public Rewriter {
     }
     Node* value = access_cell(place, Op::load, {cell_at(place, byte)});
     if (type.bits() > cell.bits()) {
-      Node* high = b.make(Op::zext, i64, {load(place, i32, byte + 4)});
-      value = b.binary(Op::bit_or, b.make(Op::zext, i64, {value}), b.binary(Op::shl, high, 32));
+      value = join_halves(b, value, load(place, i32, byte + 4));
     } else if (type.bits() < cell.bits()) {
       value = b.make(Op::trunc, integer_of_width(type.bits()),
                      {b.binary(Op::lshr, value, shift_at(place, byte))});
@@ -219,8 +219,8 @@ class Cells final : public Rewriter {
                   {cell_at(place, byte), b.make(Op::bitcast, place.cell, {value})});
     } else if (type.bits() > place.cell.bits()) {
       Node* bits = b.make(Op::bitcast, i64, {value});
-      store(place, b.make(Op::trunc, i32, {bits}), byte);
-      store(place, b.make(Op::trunc, i32, {b.binary(Op::lshr, bits, 32)}), byte + 4);
+      store(place, low_half(b, bits), byte);
+      store(place, high_half(b, bits), byte + 4);
     } else {
       store_part(place, b.make(Op::bitcast, integer_of_width(type.bits()), {value}), byte);
     }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/halves.hpp"
 #include "ir/only_if.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/shader/agreement.hpp"
@@ -34,10 +35,10 @@ Node* take_last(Values& values) {
 class Convergence final : public Rewriter {
  public:
   Convergence(const Function& source, Builder& builder, const ShaderProfile& profile,
-              bool is_padded)
+              KnownDriver driver, bool is_padded)
       : Rewriter(source, builder),
         agreement_(source, profile.has_subgroups),
-        warps_(builder, profile),
+        warps_(builder, profile, driver),
         uses_(count_uses(source)),
         active_(is_padded ? builder.binary(Op::ult, warps_.thread(), source.interface.block_size())
                           : builder.boolean(true)) {}
@@ -71,9 +72,7 @@ class Convergence final : public Rewriter {
       Values halves;
       for (Node* detail : mapped(check.operands.subspan(1))) {
         halves.push_back(b.make(Op::trunc, i32, {detail}));
-        halves.push_back(detail->type == i64
-                             ? b.make(Op::trunc, i32, {b.binary(Op::lshr, detail, 32)})
-                             : b.constant(i32, 0));
+        halves.push_back(detail->type == i64 ? high_half(b, detail) : b.constant(i32, 0));
       }
       b.make(Op::report, none, halves, check.attribute);
       if (exits) b.make(Op::exit_if, none, {b.boolean(true)});
@@ -334,8 +333,9 @@ class Convergence final : public Rewriter {
 
 }  // namespace
 
-Function converge(const Function& kernel, const ShaderProfile& profile, bool is_padded) {
-  return rebuild<Convergence>(kernel, profile, is_padded);
+Function converge(const Function& kernel, const ShaderProfile& profile, KnownDriver driver,
+                  bool is_padded) {
+  return rebuild<Convergence>(kernel, profile, driver, is_padded);
 }
 
 }  // namespace tessel::lower::shader

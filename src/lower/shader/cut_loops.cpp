@@ -7,6 +7,7 @@
 #include "ir/only_if.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/shader/shader.hpp"
+#include "passes/known_trips.hpp"
 
 namespace tessel::lower::shader {
 namespace {
@@ -20,25 +21,6 @@ bool may_become_loop(const Node& node) {
          (node.op >= Op::udiv && node.op <= Op::srem && node.type == i64);
 }
 
-/// The most iterations before this test ends a loop, if that counts from one constant to another.
-double most_iterations(const Node& loop, const Node* test) {
-  if (test->op != Op::eq || !test->operand(1)->is_constant()) return unbounded;
-  const Node* next = test->operand(0);
-  const Held& carried = loop.structure->carried;
-  for (std::size_t i = 0; i < carried.size(); ++i) {
-    const bool counts = loop.body().yields[i] == next && next->op == Op::add &&
-                        next->operand(0) == carried[i] && next->operand(1)->is_constant() &&
-                        loop.operand(i)->is_constant();
-    if (!counts) continue;
-    const std::uint64_t distance =
-        (test->operand(1)->attribute - loop.operand(i)->attribute) & next->type.mask();
-    const std::uint64_t step = next->operand(1)->attribute;
-    const std::uint64_t trips = distance / step;
-    if (trips != 0 && distance % step == 0) return static_cast<double>(trips);
-  }
-  return unbounded;
-}
-
 /// Both arms count, since the lanes of a warp may take both.
 double most_iterations(const Region& region) {
   double sum = 0;
@@ -46,7 +28,8 @@ double most_iterations(const Region& region) {
     if (may_become_loop(*node)) return unbounded;
     double trips = node->op == Op::loop ? unbounded : 0;
     for (const Node* exit : node->op == Op::loop ? breaks_of(*node) : Values()) {
-      trips = std::min(trips, most_iterations(*node, exit->operand(0)));
+      if (const auto known = passes::trips_until(*node, *exit))
+        trips = std::min(trips, static_cast<double>(*known));
     }
     if (trips == unbounded) return unbounded;
     for (const Region& inner : node->regions())

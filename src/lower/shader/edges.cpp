@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/fold.hpp"
+#include "ir/halves.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/shader/shader.hpp"
 
@@ -61,11 +62,10 @@ Node* copy_sign(Builder& b, Node* magnitude, Node* sign) {
 
 /// An operation that counts or reverses the bits of an i64, on its halves.
 Node* on_halves(Builder& b, Op op, Node* value) {
-  Node* low = b.make(op, i32, {b.make(Op::trunc, i32, {value})});
-  Node* high = b.make(op, i32, {b.make(Op::trunc, i32, {b.binary(Op::lshr, value, 32)})});
+  Node* low = b.make(op, i32, {low_half(b, value)});
+  Node* high = b.make(op, i32, {high_half(b, value)});
   const auto wide = [&](Node* half) { return b.make(Op::zext, i64, {half}); };
-  if (op == Op::bit_reverse)
-    return b.binary(Op::bit_or, wide(high), b.binary(Op::shl, wide(low), 32));
+  if (op == Op::bit_reverse) return join_halves(b, /*low=*/high, /*high=*/low);
   Node* sum = b.binary(Op::add, low, high);
   if (op == Op::popcount) return wide(sum);
   Node* first = op == Op::leading_zeros ? high : low;
@@ -95,10 +95,10 @@ bool is_large(Type type, std::uint64_t bits) {
 class Edges final : public Rewriter {
  public:
   /// Mesa 22 takes x + 0 for x, and x * 0 for 0, whatever it is told.
-  Edges(const Function& source, Builder& builder, const ShaderProfile& profile)
+  Edges(const Function& source, Builder& builder, const ShaderProfile& profile, KnownDriver driver)
       : Rewriter(source, builder),
         distrusts_driver_(!profile.has_pointers),
-        drops_added_zeros_(profile.reorders_floats || profile.driver == KnownDriver::llvmpipe) {
+        drops_added_zeros_(profile.reorders_floats || driver == KnownDriver::llvmpipe) {
     if (!distrusts_driver_) return;
     for (const Node* leaf : source.leaves()) {
       const bool is_zero = leaf->is_constant(0) || leaf->is_constant(leaf->type.sign_bit());
@@ -152,8 +152,8 @@ class Edges final : public Rewriter {
 
 }  // namespace
 
-Function guard_edges(const Function& kernel, const ShaderProfile& profile) {
-  return rebuild<Edges>(kernel, profile);
+Function guard_edges(const Function& kernel, const ShaderProfile& profile, KnownDriver driver) {
+  return rebuild<Edges>(kernel, profile, driver);
 }
 
 }  // namespace tessel::lower::shader

@@ -16,7 +16,6 @@
 #include <utility>
 
 #include "ir/rewriter.hpp"
-#include "lower/negations.hpp"
 #include "lower/shader/shader.hpp"
 
 namespace tessel::lower::shader {
@@ -150,7 +149,7 @@ class Nvidia final : public Rewriter {
 }  // namespace
 
 Function avoid_faults_of_nvidia(const Function& kernel, const ShaderProfile& profile) {
-  return rebuild<Nvidia>(hide_negations(kernel), profile.has_all_widths);
+  return rebuild<Nvidia>(kernel, profile.has_all_widths);
 }
 
 }  // namespace tessel::lower::shader

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/bindings.hpp"
+#include "lower/negations.hpp"
 #include "passes/passes.hpp"
 #include "support/failure.hpp"
 
@@ -64,15 +65,16 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   // warp's iterations.
   const Summary summary = function.body().summary;
   const bool is_padded = summary.has_warp_operation || (cuts_loops && summary.has_loop);
-  function = converge(function, abilities, is_padded);
+  function = converge(function, abilities, profile.driver, is_padded);
   if (cuts_loops) function = detect_cut_loops(function, profile.features.max_loop_iterations);
   if (abilities.reorders_floats && function.interface.math == Math::standard) {
     function = prevent_cancellation(function);
   }
   if (!abilities.has_pointers) function = assign_cells(function, abilities, lacks_fence);
-  if (abilities.driver == KnownDriver::llvmpipe) function = avoid_faults_of_llvmpipe(function);
-  function = passes::remove_dead_code(guard_edges(function, abilities));
-  if (abilities.driver == KnownDriver::nvidia)
+  if (profile.driver == KnownDriver::llvmpipe) function = avoid_faults_of_llvmpipe(function);
+  function = passes::remove_dead_code(guard_edges(function, abilities, profile.driver));
+  function = hide_negations(std::move(function), profile);
+  if (profile.driver == KnownDriver::nvidia && !abilities.has_pointers)
     function = avoid_faults_of_nvidia(function, abilities);
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
   if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));

@@ -35,13 +35,15 @@ ir::Function order_by_barriers(const ir::Function& kernel);
 ir::Function order_by_fences(const ir::Function& kernel);
 ir::Function detect_cut_loops(const ir::Function& kernel, std::uint64_t limit);
 /// If it is padded, the last warp is filled up with threads that are idle from the start.
-ir::Function converge(const ir::Function& kernel, const ir::ShaderProfile& profile, bool is_padded);
+ir::Function converge(const ir::Function& kernel, const ir::ShaderProfile& profile,
+                      ir::KnownDriver driver, bool is_padded);
 ir::Function prevent_cancellation(const ir::Function& kernel);
 /// If it lacks a fence that it needs, no access to written memory lingers in a register or a cache.
 ir::Function assign_cells(const ir::Function& kernel, const ir::ShaderProfile& profile,
                           bool lacks_fence);
 /// Unless the language has pointers, it also works around the known faults of graphics drivers.
-ir::Function guard_edges(const ir::Function& kernel, const ir::ShaderProfile& profile);
+ir::Function guard_edges(const ir::Function& kernel, const ir::ShaderProfile& profile,
+                         ir::KnownDriver driver);
 ir::Function avoid_faults_of_llvmpipe(const ir::Function& kernel);
 ir::Function avoid_faults_of_nvidia(const ir::Function& kernel, const ir::ShaderProfile& profile);
 ir::Function assign_words(const ir::Function& kernel, const ir::ShaderProfile& profile,

@@ -30,7 +30,8 @@ class Spilling final : public Rewriter {
     Node* block = b.binary(Op::urem, b.make(Op::block_id, i32, {}), blocks);
     Node* first =
         b.binary(Op::mul, block, std::uint64_t{interface.warp_count()} * interface.warp_size);
-    Node* part = b.binary(Op::mul, b.binary(Op::add, first, Warps(b, {}).thread()), thread_bytes);
+    Node* part = b.binary(
+        Op::mul, b.binary(Op::add, first, Warps(b, {}, KnownDriver::other).thread()), thread_bytes);
     for (const Node* leaf : source.leaves()) {
       if (leaf->op != Op::base || !offsets.contains(leaf->type.memory)) continue;
       Node* own =

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ir/fold.hpp"
+#include "ir/halves.hpp"
 #include "ir/only_if.hpp"
 
 namespace tessel::lower::shader {
@@ -19,11 +20,11 @@ std::uint64_t in_block(Op combine) {
 
 }  // namespace
 
-Warps::Warps(Builder& builder, const ShaderProfile& profile)
+Warps::Warps(Builder& builder, const ShaderProfile& profile, KnownDriver driver)
     : builder_(builder),
       has_subgroups_(profile.has_subgroups),
       has_reductions_(profile.has_reductions),
-      reduces_only_at_top_(profile.driver == KnownDriver::nvidia),
+      reduces_only_at_top_(driver == KnownDriver::nvidia),
       ballot_type_(builder.function().interface.ballot_type()),
       size_(builder.function().interface.warp_size),
       count_(builder.function().interface.warp_count()) {}
@@ -77,11 +78,7 @@ Node* Warps::shuffle(Node* value, Node* from) {
   from = b.binary(Op::bit_and, from, size_ - 1);
   Node* bits = b.make(Op::bitcast, integer_of_width(value->type.bits()), {value});
   Node* fetched = shuffle_word(b.make(Op::trunc, i32, {bits}), from);
-  if (bits->type == i64) {
-    Node* high = shuffle_word(b.make(Op::trunc, i32, {b.binary(Op::lshr, bits, 32)}), from);
-    fetched = b.binary(Op::bit_or, b.make(Op::zext, i64, {fetched}),
-                       b.binary(Op::shl, b.make(Op::zext, i64, {high}), 32));
-  }
+  if (bits->type == i64) fetched = join_halves(b, fetched, shuffle_word(high_half(b, bits), from));
   return b.make(Op::bitcast, value->type, {fetched});
 }
 

@@ -11,7 +11,7 @@ namespace tessel::lower::shader {
 
 class Warps {
  public:
-  Warps(ir::Builder& builder, const ir::ShaderProfile& profile);
+  Warps(ir::Builder& builder, const ir::ShaderProfile& profile, ir::KnownDriver driver);
 
   /// A node's operation on these operands. An idle lane may get any value.
   ir::Node* build(const ir::Node& node, ir::Operands operands, ir::Node* active);

@@ -2,6 +2,7 @@
 // numbered along one axis, in whole warps if they work together.
 #include <algorithm>
 
+#include "ir/halves.hpp"
 #include "ir/rewriter.hpp"
 #include "lower/division.hpp"
 #include "lower/shader/shader.hpp"
@@ -39,10 +40,8 @@ class Words final : public Rewriter {
   }
 
   Node* pair(std::uint64_t slot) {
-    Builder& b = builder();
-    Node* low = b.make(Op::zext, i64, {word(Source::slot_low, slot)});
-    Node* high = b.make(Op::zext, i64, {word(Source::slot_high, slot)});
-    return b.binary(Op::bit_or, low, b.binary(Op::shl, high, 32));
+    Node* low = word(Source::slot_low, slot);
+    return join_halves(builder(), low, word(Source::slot_high, slot));
   }
 
   Node* divided(Op op, Node* value, unsigned divisor) {

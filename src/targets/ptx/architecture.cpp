@@ -92,7 +92,7 @@ Profile profile(unsigned capability) {
           .merged_access_bytes = 16,
           .reduces_addresses = true,
           .unroll_factor = 8,
-          .hides_negations = true};
+          .driver = KnownDriver::nvidia};
 }
 
 }  // namespace tessel::nvptx

@@ -1,7 +1,6 @@
 // A thread waits where it first uses a loaded value, and the assembler moves no load above a check.
 // So checked loads would come one after another. In a run of them, the loads move to the front, and
-// each is left out if it lies outside its buffer. The first check that fails is still the
-// same.
+// each is left out if it lies outside its buffer. The first check that fails is unchanged.
 #pragma once
 
 #include "ir/function.hpp"

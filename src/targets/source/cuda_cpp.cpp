@@ -255,6 +255,7 @@ Profile cuda_profile() {
       {.warp_size = 32, .max_shared_bytes = std::size_t{48} << 10, .forward_progress = true}, {});
   cuda.estimate_bits = 22;
   cuda.transcendental_estimates = true;
+  cuda.driver = KnownDriver::nvidia;
   return cuda;
 }
 

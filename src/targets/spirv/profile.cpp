@@ -48,12 +48,12 @@ Profile profile(const Abilities& abilities) {
           .shader = ShaderProfile{.has_subgroups = has_subgroups,
                                   .has_reductions = has_subgroups,
                                   .has_addresses = true,
-                                  .has_all_widths = true,
-                                  .driver = abilities.driver},
+                                  .has_all_widths = true},
           .matrix_units = abilities.matrix_units,
           .merged_access_bytes = 16,
           .reduces_addresses = true,
-          .unroll_factor = 8};
+          .unroll_factor = 8,
+          .driver = abilities.driver};
 }
 
 bool pushes_words(const Function& kernel, const Abilities& abilities) {
