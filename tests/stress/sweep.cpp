@@ -115,8 +115,7 @@ constexpr Step steps[] = {
     },
     [](Run& r) { r.device->release_unused_memory(); },
     [](Run& r) {
-      r.results.runs_ptx =
-          r.device->name().starts_with("cuda") || r.device->name().starts_with("emul");
+      r.results.runs_ptx = r.device->features().ptx_capability != 0;
       if (!r.results.runs_ptx) return;
       r.device->launch(r.device->load_ptx(store_seven).kernel("seven"), {}, r.spare);
       r.results.foreign = r.spare.read().front();

@@ -1,4 +1,4 @@
-#include "conformance/exports/compilers.hpp"
+#include "support/compilers.hpp"
 
 #include <fmt/format.h>
 
@@ -36,17 +36,16 @@ bool has_nvcc() {
   return is_there;
 }
 
-std::string compile_cuda(const std::string& source) {
-  return compile("nvcc -arch=compute_90 -ptx kernel.cu -o output", source);
+std::string compile_cuda(const std::string& source, const std::string& options) {
+  return compile("nvcc " + options + " -ptx kernel.cu -o output", source);
 }
 
 bool has_hiprtc() { return fs::exists(hiprtc); }
 
 std::string compile_hip(const std::string& source, const std::string& architecture) {
-  return compile(
-      fmt::format("python3 '{}/tests/conformance/exports/hiprtc.py' '{}' {} kernel.cu output",
-                  TESSEL_SOURCE_DIR, hiprtc, architecture),
-      source);
+  return compile(fmt::format("python3 '{}/tests/support/hiprtc.py' '{}' {} kernel.cu output",
+                             TESSEL_SOURCE_DIR, hiprtc, architecture),
+                 source);
 }
 
 }  // namespace tessel::test

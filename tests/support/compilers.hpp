@@ -6,8 +6,9 @@
 namespace tessel::test {
 
 bool has_nvcc();
-/// PTX for sm_90.
-std::string compile_cuda(const std::string& source);
+/// Gives PTX.
+std::string compile_cuda(const std::string& source,
+                         const std::string& options = "-arch=compute_90");
 
 bool has_hiprtc();
 /// A code object for a GPU such as "gfx942".

@@ -8,9 +8,9 @@
 #include <tessel/ptx/emulator.hpp>
 #include <tessel/ptx/syntax.hpp>
 
-#include "conformance/exports/compilers.hpp"
 #include "stand_in/hip.hpp"
 #include "stand_in/metal.hpp"
+#include "support/compilers.hpp"
 #include "support/fixture.hpp"
 
 namespace tessel::test {

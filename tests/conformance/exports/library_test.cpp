@@ -6,8 +6,8 @@
 #include <tessel/kernels/catalog.hpp>
 #include <tessel/ptx/syntax.hpp>
 
-#include "conformance/exports/compilers.hpp"
 #include "stand_in/metal.hpp"
+#include "support/compilers.hpp"
 
 namespace tessel::test {
 namespace {

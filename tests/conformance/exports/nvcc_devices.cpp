@@ -7,10 +7,10 @@
 
 #include <tessel/ptx/syntax.hpp>
 
-#include "conformance/exports/compilers.hpp"
 #include "devices/cuda/cuda.hpp"
 #include "devices/emulator/emulator.hpp"
 #include "ptx/signature.hpp"
+#include "support/compilers.hpp"
 #include "support/float_environment.hpp"
 #include "targets/source/cpp.hpp"
 #include "targets/source/cuda_cpp.hpp"

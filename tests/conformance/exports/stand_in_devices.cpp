@@ -7,11 +7,11 @@
 #include <mutex>
 #include <utility>
 
-#include "conformance/exports/compilers.hpp"
 #include "conformance/exports/devices.hpp"
 #include "runtime/backend.hpp"
 #include "stand_in/hip.hpp"
 #include "stand_in/metal.hpp"
+#include "support/compilers.hpp"
 #include "support/float_environment.hpp"
 #include "support/settings.hpp"
 #include "targets/source/cpp.hpp"

@@ -1,7 +1,10 @@
 // Fused attention, with every kernel that the device has for it.
+#include <cmath>
 #include <map>
 
-#include "conformance/kernels/sample.hpp"
+#include <tessel/kernels.hpp>
+
+#include "conformance/kernels/specimen.hpp"
 #include "kernels/attention/plans.hpp"
 
 namespace tessel::test {
@@ -13,9 +16,8 @@ struct Case {
   Placing placing = {};
 };
 
-template <class Q, class K>
-std::vector<double> attended(const Case& c, const Sample<Q>& q, const Sample<K>& k,
-                             const Sample<K>& v, const Shape& at) {
+std::vector<double> attended(const Case& c, const Specimen& q, const Specimen& k, const Specimen& v,
+                             const Extents& at) {
   const std::size_t head = at[1] / (c.heads / c.key_heads);
   const double scale = c.options.scale.value_or(1 / std::sqrt(static_cast<float>(c.size)));
   std::vector<double> row(c.size);
@@ -35,17 +37,18 @@ std::vector<double> attended(const Case& c, const Sample<Q>& q, const Sample<K>&
 
 template <class Q, class K = Q, class Out = Q>
 void expect_attention(const Device& device, const Case& c) {
-  const Sample<Q> q(device, {c.batch, c.heads, c.queries, c.size}, c.placing);
-  const Sample<K> k(device, {c.batch, c.key_heads, c.keys, c.size}, c.placing);
-  const Sample<K> v(device, {c.batch, c.key_heads, c.keys, c.size}, c.placing);
-  std::map<Shape, std::vector<double>> rows;
-  const auto expected = [&](const Shape& at) {
+  const auto q = Specimen::factor<Q>(device, {c.batch, c.heads, c.queries, c.size}, c.placing);
+  const auto k = Specimen::factor<K>(device, {c.batch, c.key_heads, c.keys, c.size}, c.placing);
+  const auto v = Specimen::factor<K>(device, {c.batch, c.key_heads, c.keys, c.size}, c.placing);
+  std::map<Extents, std::vector<double>> rows;
+  const auto expected = [&](const Extents& at) {
     std::vector<double>& row = rows[{at[0], at[1], at[2]}];
     if (row.empty()) row = attended(c, q, k, v, at);
     return row[at[3]];
   };
   for (std::size_t i = 0, plans = 1; i < plans; ++i) {
-    const Sample<Out> out(device, {c.batch, c.heads, c.queries, c.size}, c.placing);
+    const auto out =
+        Specimen::factor<Out>(device, {c.batch, c.heads, c.queries, c.size}, c.placing);
     const auto problem = kernels::checked_attention(device, out, q, k, v, c.options);
     if (!problem) FAIL() << "it has elements";
     const auto all = kernels::plans_for(device.features(), *problem);
@@ -75,16 +78,16 @@ TEST_P(Conformance, AttentionDecodesOneToken) {
 
 TEST_P(Conformance, AttentionReadsItsCountsOfKeysOnTheDevice) {
   Case c{2, 4, 2, 2, 300, 16, {.causal = true}};
-  const Sample<float> q(device, {c.batch, c.heads, c.queries, c.size});
-  const Sample<Half> k(device, {c.batch, c.key_heads, c.keys, c.size});
-  const Sample<float> out(device, {c.batch, c.heads, c.queries, c.size});
+  const auto q = Specimen::factor<float>(device, {c.batch, c.heads, c.queries, c.size});
+  const auto k = Specimen::factor<Half>(device, {c.batch, c.key_heads, c.keys, c.size});
+  const auto out = Specimen::factor<float>(device, {c.batch, c.heads, c.queries, c.size});
   const auto counts = device.alloc<u32>(2);
   const Recording recording = device.capture(
       [&] { kernels::attention(device, out, q, k, k, {.causal = true, .key_counts = counts}); });
   for (const std::array<u32, 2> in_use : {std::array{1U, 299U}, std::array{9999U, 0U}}) {
     counts.write(in_use);
     recording.replay();
-    const auto expected = [&](const Shape& at) {
+    const auto expected = [&](const Extents& at) {
       c.keys = std::min(in_use.at(at[0]), 300U);
       return attended(c, q, k, k, at)[at[3]];
     };
@@ -110,9 +113,9 @@ TEST_P(Conformance, AttentionSharesOutManyTiles) {
 }
 
 TEST_P(Conformance, AttentionThatDoesNotFitShowsItsTensors) {
-  const Sample<float> q(device, {1, 4, 2, 8});
-  const auto expect_refusal = [&](const Shape& shape, const std::string& text) {
-    const Sample<float> k(device, shape);
+  const auto q = Specimen::factor<float>(device, {1, 4, 2, 8});
+  const auto expect_refusal = [&](const Extents& shape, const std::string& text) {
+    const auto k = Specimen::factor<float>(device, shape);
     expect_error<ArgumentError>([&] { kernels::attention(device, q, q, k, k); },
                                 {"f32[1, 4, 2, 8]", text});
   };

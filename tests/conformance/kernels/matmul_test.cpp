@@ -1,7 +1,8 @@
 // Matrix products and convolutions.
+#include <tessel/kernels.hpp>
 #include <tessel/tuning.hpp>
 
-#include "conformance/kernels/sample.hpp"
+#include "conformance/kernels/specimen.hpp"
 #include "kernels/matmul/plans.hpp"
 #include "support/cache_folder.hpp"
 
@@ -10,10 +11,9 @@ namespace {
 
 using kernels::OutputIndex;
 
-template <class T>
-double product_at(const Sample<T>& a, const Sample<T>& b, const Shape& at) {
+double product_at(const Specimen& a, const Specimen& b, const Extents& at) {
   double sum = 0;
-  for (std::size_t k = 0, depth = a.tensor().shape(2); k < depth; ++k)
+  for (std::size_t k = 0, depth = a.shape()[2]; k < depth; ++k)
     sum += a.at({at[0], at[1], k}) * b.at({at[0], k, at[2]});
   return sum;
 }
@@ -27,16 +27,17 @@ struct Case {
 /// With the plan that `matmul` takes or, if `every_plan`, with each in turn.
 template <class T, class Out>
 void expect_product(const Device& device, const Case& c, bool every_plan = false) {
-  const Sample<T> a(device, {c.batch, c.rows, c.depth}, c.left);
-  const Sample<T> b(device, {c.shares_right ? 1 : c.batch, c.depth, c.columns}, c.right);
+  const auto a = Specimen::factor<T>(device, {c.batch, c.rows, c.depth}, c.left);
+  const auto b =
+      Specimen::factor<T>(device, {c.shares_right ? 1 : c.batch, c.depth, c.columns}, c.right);
   std::vector<double> sums;
-  const auto expected = [&](const Shape& at) {
+  const auto expected = [&](const Extents& at) {
     const std::size_t number = (at[0] * c.rows + at[1]) * c.columns + at[2];
     if (number == sums.size()) sums.push_back(product_at(a, b, at));
     return sums[number];
   };
   for (std::size_t i = 0, plans = 1; i < plans; ++i) {
-    const Sample<Out> out(device, {c.batch, c.rows, c.columns}, c.out);
+    const auto out = Specimen::factor<Out>(device, {c.batch, c.rows, c.columns}, c.out);
     const kernels::Problem problem = kernels::checked_problem(device, out, a, b);
     const auto all = kernels::plans_for(device.features(), problem);
     if (every_plan) plans = all.size();
@@ -60,14 +61,14 @@ TEST_P(Conformance, AProductLeavesTheEndOfAnAlignedRowAlone) {
 
 TEST_P(Conformance, AProductIsTunedOnRequest) {
   const CacheFolder folder;
-  const Sample<float> a(device, {1, 40, 24});
-  const Sample<float> b(device, {1, 24, 20});
-  const Sample<float> out(device, {1, 40, 20});
+  const auto a = Specimen::factor<float>(device, {1, 40, 24});
+  const auto b = Specimen::factor<float>(device, {1, 24, 20});
+  const auto out = Specimen::factor<float>(device, {1, 40, 20});
   const auto add = [](F32 sum, OutputIndex at, Tensor<const float> before) {
     return sum + before(at.matrix, at.row, at.column);
   };
-  kernels::matmul(kernels::Context(device).with_tuning(), out, a, b, add, out.tensor());
-  out.expect([&](const Shape& at) { return product_at(a, b, at) + out.at({0, at[1], at[2]}); },
+  kernels::matmul(kernels::Context(device).with_tuning(), out, a, b, add, out.tensor<float>());
+  out.expect([&](const Extents& at) { return product_at(a, b, at) + out.at({0, at[1], at[2]}); },
              1e-5, "added once");
 
   const kernels::Problem problem = kernels::checked_problem(device, out, a, b);
@@ -102,28 +103,29 @@ TEST_P(Conformance, AProductMayHaveNoTermsOrNoElements) {
 }
 
 TEST_P(Conformance, AProductMayOverwriteItsOperands) {
-  const Sample<float> a(device, {1, 70, 70});
+  const auto a = Specimen::factor<float>(device, {1, 70, 70});
   kernels::matmul(device, a, a, a);
-  a.expect([&](const Shape& at) { return product_at(a, a, at); }, 2e-5, "in place");
+  a.expect([&](const Extents& at) { return product_at(a, a, at); }, 2e-5, "in place");
 }
 
 template <class T>
 void expect_epilogue(const Device& device) {
-  const Sample<T> a(device, {2, 70, 40});
-  const Sample<T> b(device, {2, 40, 24});
-  const Sample<float> bias(device, {24});
-  const Sample<float> out(device, {2, 70, 24});
+  const auto a = Specimen::factor<T>(device, {2, 70, 40});
+  const auto b = Specimen::factor<T>(device, {2, 40, 24});
+  const auto bias = Specimen::factor<float>(device, {24});
+  const auto out = Specimen::factor<float>(device, {2, 70, 24});
   const auto epilogue = [](F32 sum, OutputIndex at, Slice<const float> biases,
                            Tensor<const float> before, F32 factor) {
     return max(sum + biases[at.column], 0) + factor * before(at.matrix, at.row, at.column);
   };
-  kernels::matmul(device, out, a, b, epilogue, bias.tensor().buffer(), out.tensor(), 0.5F);
-  const auto expected = [&](const Shape& at) {
+  kernels::matmul(device, out, a, b, epilogue, bias.tensor<float>().buffer(), out.tensor<float>(),
+                  0.5F);
+  const auto expected = [&](const Extents& at) {
     return std::max(product_at(a, b, at) + bias.at({at[2]}), 0.0) +
            out.at({at[0], at[1], at[2]}) / 2;
   };
   out.expect(expected, 1e-5, "epilogue");
-  kernels::matmul(device, out, a, b, epilogue, device.alloc<float>(23), out.tensor(), 0.5F);
+  kernels::matmul(device, out, a, b, epilogue, device.alloc<float>(23), out.tensor<float>(), 0.5F);
   expect_error<KernelError>([&] { device.sync(); }, {"index 23"});
 }
 
@@ -133,32 +135,34 @@ TEST_P(Conformance, AProductAppliesAnEpilogueAndChecksItsIndices) {
 }
 
 TEST_P(Conformance, AProductThatDoesNotFitShowsBothSides) {
-  const Sample<float> a(device, {3, 4});
-  const Sample<float> out(device, {3, 5});
+  const auto a = Specimen::factor<float>(device, {3, 4});
+  const auto out = Specimen::factor<float>(device, {3, 5});
   const auto expect_refusal = [&](const kernels::AnyTensor& b, const std::string& text) {
     expect_error<ArgumentError>([&] { kernels::matmul(device, out, a, b); },
                                 {"matmul_test.cpp", "f32[3, 4]", text, "f32[3, 5]"});
   };
-  expect_refusal(Sample<float>(device, {6, 5}), "f32[6, 5]");
-  expect_refusal(Sample<Half>(device, {4, 5}), "f16[4, 5]");
-  expect_refusal(Sample<float>(device, {2, 4, 5}), "f32[2, 4, 5]");
-  expect_refusal(Sample<float>(device, {4}), "f32[4]");
+  expect_refusal(Specimen::factor<float>(device, {6, 5}), "f32[6, 5]");
+  expect_refusal(Specimen::factor<Half>(device, {4, 5}), "f16[4, 5]");
+  expect_refusal(Specimen::factor<float>(device, {2, 4, 5}), "f32[2, 4, 5]");
+  expect_refusal(Specimen::factor<float>(device, {4}), "f32[4]");
   const auto repeated = device.alloc<float>(5).tensor({3, 5}, {0, 1});
   expect_error<ArgumentError>(
-      [&] { kernels::matmul(device, repeated, a, Sample<float>(device, {4, 5})); }, {"[0, 1]"});
+      [&] { kernels::matmul(device, repeated, a, Specimen::factor<float>(device, {4, 5})); },
+      {"[0, 1]"});
 }
 
 template <class T, class Out>
-void expect_convolution(const Device& device, const Shape& input, const Shape& filter,
-                        const Shape& output, kernels::ConvolutionOptions options, Placing placing) {
-  const Sample<T> in(device, input, placing);
-  const Sample<T> filters(device, filter, placing);
-  const Sample<Out> bias(device, {output[1]});
-  const Sample<Out> out(device, output, placing);
+void expect_convolution(const Device& device, const Extents& input, const Extents& filter,
+                        const Extents& output, kernels::ConvolutionOptions options,
+                        Placing placing) {
+  const auto in = Specimen::factor<T>(device, input, placing);
+  const auto filters = Specimen::factor<T>(device, filter, placing);
+  const auto bias = Specimen::factor<Out>(device, {output[1]});
+  const auto out = Specimen::factor<Out>(device, output, placing);
   const bool has_bias = options.groups > 1;
   if (has_bias) options.bias = bias;
   kernels::convolve(device, out, in, filters, options);
-  const auto expected = [&](const Shape& at) {
+  const auto expected = [&](const Extents& at) {
     double sum = has_bias ? bias.at({at[1]}) : 0;
     const std::size_t first = at[1] / (output[1] / options.groups) * filter[1];
     for (std::size_t tap = 0; tap < filter[2] * filter[3]; ++tap) {

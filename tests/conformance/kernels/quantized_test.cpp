@@ -1,8 +1,12 @@
 // Quantised blocks, against a decoder on the host.
+#include <cmath>
 #include <cstring>
+#include <random>
+
+#include <tessel/kernels.hpp>
 
 #include "conformance/blocks.hpp"
-#include "conformance/kernels/sample.hpp"
+#include "conformance/kernels/specimen.hpp"
 
 namespace tessel::test {
 namespace {
@@ -50,12 +54,13 @@ TEST_P(Conformance, BlocksAreDecoded) {
   for (const Quantization quantization : formats) {
     const QuantizedMatrix matrix = random_matrix(device, quantization, 3, 256);
     const std::vector<double> values = values_of(matrix);
-    const auto expected = [&](const Shape& at) { return values[at[0] * 256 + at[1]]; };
-    const Sample<float> out(device, {3, 256}, {.gap = 4});
+    const auto expected = [&](const Extents& at) { return values[at[0] * 256 + at[1]]; };
+    const auto out = Specimen::factor<float>(device, {3, 256}, {.gap = 4});
     kernels::dequantize(device, out, matrix);
     out.expect(expected, 1e-7, block_format(quantization).name);
-    const Sample<float> picked(device, {3, 256});
-    device.launch(pick, Grid::cover(768), matrix.blocks(), quantization, picked.tensor().buffer());
+    const auto picked = Specimen::factor<float>(device, {3, 256});
+    device.launch(pick, Grid::cover(768), matrix.blocks(), quantization,
+                  picked.tensor<float>().buffer());
     picked.expect(expected, 1e-7, block_format(quantization).name);
   }
   const QuantizedMatrix few = random_matrix(device, Quantization::q8_0, 2, 256);
@@ -74,11 +79,11 @@ TEST_P(Conformance, BlocksAreDecodedIntoAMatrix) {
   for (const Quantization quantization : {Quantization::q5_0, Quantization::q4_k}) {
     const QuantizedMatrix matrix = random_matrix(device, quantization, 19, 256);
     const std::vector<double> values = values_of(matrix);
-    const Sample<Half> out(device, {16, 32});
-    device.launch(take, warp, matrix.blocks(), quantization, out.tensor(), 5);
-    out.expect([&](const Shape& at) { return values[(3 + at[0]) * 256 + 80 + at[1]]; }, 1e-4,
+    const auto out = Specimen::factor<Half>(device, {16, 32});
+    device.launch(take, warp, matrix.blocks(), quantization, out.tensor<Half>(), 5);
+    out.expect([&](const Extents& at) { return values[(3 + at[0]) * 256 + 80 + at[1]]; }, 1e-4,
                block_format(quantization).name);
-    device.launch(take, warp, matrix.blocks(), quantization, out.tensor(), 15);
+    device.launch(take, warp, matrix.blocks(), quantization, out.tensor<Half>(), 15);
     expect_error<KernelError>([&] { device.sync(); }, {"out of bounds", "256"});
   }
 }
@@ -87,7 +92,7 @@ TEST_P(Conformance, QuantizingLosesLessThanAStep) {
   // The values lie from -1 to 1. The level for 1 is missing where the formats are lopsided.
   constexpr std::array steps = {0.6 / 127, 1.01 / 8,     0.6 * 2 / 15, 1.1 / 32,
                                 1.01 / 16, 0.7 * 2 / 31, 0.6 * 2 / 31, 0.6 * 2 / 15};
-  const Sample<float> in(device, {3, 512}, {.dense = 1});
+  const auto in = Specimen::factor<float>(device, {3, 512}, {.dense = 1});
   for (const Quantization quantization : formats) {
     const std::vector<double> values = values_of(kernels::quantize(device, in, quantization));
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -104,10 +109,11 @@ template <class T, class Out = float>
 void expect_product(const Device& device, const QuantizedMatrix& weights, std::size_t vectors,
                     Placing placing = {}, std::optional<Placing> of_output = {}) {
   const std::vector<double> values = values_of(weights);
-  const Sample<T> in(device, {vectors, weights.columns()}, placing);
-  const Sample<Out> out(device, {vectors, weights.rows()}, of_output.value_or(placing));
+  const auto in = Specimen::factor<T>(device, {vectors, weights.columns()}, placing);
+  const auto out =
+      Specimen::factor<Out>(device, {vectors, weights.rows()}, of_output.value_or(placing));
   kernels::quantized_matmul(device, out, in, weights);
-  const auto expected = [&](const Shape& at) {
+  const auto expected = [&](const Extents& at) {
     double sum = 0;
     for (std::size_t k = 0; k < weights.columns(); ++k)
       sum += in.at({at[0], k}) * values[at[1] * weights.columns() + k];
@@ -157,7 +163,7 @@ TEST_P(Conformance, AQuantizedProductKeepsANumberThatIsNotOne) {
 }
 
 TEST_P(Conformance, RowsThatAreNotWholeBlocksAreRefused) {
-  const Sample<float> in(device, {2, 96});
+  const auto in = Specimen::factor<float>(device, {2, 96});
   expect_error<ArgumentError>([&] { kernels::quantize(device, in, Quantization::q4_k); },
                               {"Q4_K", "96", "whole blocks of 256"});
   expect_error<ArgumentError>(

@@ -1,6 +1,7 @@
 #include "conformance/kernels/specimen.hpp"
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -11,10 +12,28 @@ std::size_t product_of(std::span<const std::size_t> extents) {
   return std::accumulate(extents.begin(), extents.end(), std::size_t{1}, std::multiplies());
 }
 
+/// Each test starts anew, so it gets the same values when it runs alone.
+std::mt19937 next_engine() {
+  static std::map<const testing::TestInfo*, unsigned> drawn;
+  return std::mt19937(++drawn[testing::UnitTest::GetInstance()->current_test_info()]);
+}
+
+Spacing spacing_of(const Extents& shape, const Placing& placing) {
+  Extents strides(shape.size());
+  const std::size_t dense = shape.size() - 1 - placing.dense;
+  strides[dense] = placing.step;
+  std::size_t reach = shape[dense] * placing.step + placing.gap;
+  for (std::size_t i = shape.size(); i-- > 0;) {
+    if (i != dense) strides[i] = std::exchange(reach, reach * shape[i]);
+  }
+  return {strides, placing.offset};
+}
+
 }  // namespace
 
 template <kernels::TensorElement T>
-Specimen Specimen::of(const Device& device, const Extents& shape, const Spacing& spacing) {
+Specimen Specimen::filled(const Device& device, const Extents& shape, const Spacing& spacing,
+                          const std::function<T()>& next) {
   Extents strides = spacing.strides;
   while (strides.size() < shape.size())
     strides.push_back(product_of(std::span(shape).subspan(strides.size() + 1)));
@@ -26,11 +45,8 @@ Specimen Specimen::of(const Device& device, const Extents& shape, const Spacing&
     end = std::max(end, places[n] + 1);
   }
   constexpr std::size_t margin = 70;
-  std::mt19937 engine(static_cast<unsigned>(end + shape[0]));
-  std::normal_distribution<float> normal;
   std::vector<T> memory(end + margin);
-  for (T& value : memory)
-    value = FloatElement<T> ? static_cast<T>(normal(engine)) : static_cast<T>(engine());
+  std::ranges::generate(memory, next);
   const Buffer<T> whole = device.upload(memory);
   Specimen made(whole, whole.view(spacing.offset, end - spacing.offset).tensor(shape, strides),
                 std::move(places));
@@ -40,6 +56,28 @@ Specimen Specimen::of(const Device& device, const Extents& shape, const Spacing&
   return made;
 }
 
+template <kernels::TensorElement T>
+Specimen Specimen::of(const Device& device, const Extents& shape, const Spacing& spacing) {
+  std::mt19937 engine = next_engine();
+  std::normal_distribution<float> normal;
+  return filled<T>(device, shape, spacing, [&] {
+    return FloatElement<T> ? static_cast<T>(normal(engine)) : static_cast<T>(engine());
+  });
+}
+
+template <kernels::TensorElement T>
+Specimen Specimen::factor(const Device& device, const Extents& shape, const Placing& placing) {
+  std::mt19937 engine = next_engine();
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  return filled<T>(device, shape, spacing_of(shape, placing),
+                   [&] { return static_cast<T>(uniform(engine) * (std::integral<T> ? 127 : 1)); });
+}
+
+template Specimen Specimen::factor<float>(const Device&, const Extents&, const Placing&);
+template Specimen Specimen::factor<Half>(const Device&, const Extents&, const Placing&);
+template Specimen Specimen::factor<BFloat16>(const Device&, const Extents&, const Placing&);
+template Specimen Specimen::factor<i8>(const Device&, const Extents&, const Placing&);
+template Specimen Specimen::factor<i32>(const Device&, const Extents&, const Placing&);
 template Specimen Specimen::of<float>(const Device&, const Extents&, const Spacing&);
 template Specimen Specimen::of<Half>(const Device&, const Extents&, const Spacing&);
 template Specimen Specimen::of<BFloat16>(const Device&, const Extents&, const Spacing&);
@@ -47,6 +85,13 @@ template Specimen Specimen::of<i8>(const Device&, const Extents&, const Spacing&
 template Specimen Specimen::of<u8>(const Device&, const Extents&, const Spacing&);
 template Specimen Specimen::of<i32>(const Device&, const Extents&, const Spacing&);
 template Specimen Specimen::of<u32>(const Device&, const Extents&, const Spacing&);
+
+double Specimen::at(std::initializer_list<std::size_t> indices) const {
+  std::size_t number = 0;
+  for (std::size_t i = 0; i < shape_.size(); ++i)
+    number = number * shape_[i] + (shape_[i] == 1 ? 0 : indices.begin()[i]);
+  return memory_[places_[number]];
+}
 
 Doubles Specimen::values() const {
   Doubles values;
@@ -109,6 +154,19 @@ void Specimen::expect(const Doubles& expected, double slack, double share) const
     if (std::isnan(found[i]) && std::isnan(memory_[i])) continue;
     ASSERT_EQ(found[i], memory_[i]) << "outside the tensor, at " << i;
   }
+}
+
+void Specimen::expect(const std::function<double(const Extents&)>& expected, double slack,
+                      std::string_view what) const {
+  SCOPED_TRACE(what);
+  Doubles all;
+  Extents indices(shape_.size());
+  for (std::size_t n = 0; n < places_.size(); ++n) {
+    for (std::size_t i = shape_.size(), rest = n; i-- > 0; rest /= shape_[i])
+      indices[i] = rest % shape_[i];
+    all.push_back(expected(indices));
+  }
+  expect(all, slack);
 }
 
 }  // namespace tessel::test

@@ -1,6 +1,5 @@
 // A pipelined product for Hopper that nvcc compiles, as it is and with each of its mistakes.
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <random>
 
@@ -8,7 +7,7 @@
 
 #include "programs/kernels/mistakes.hpp"
 #include "ptx/emulator/kernels.hpp"
-#include "support/files.hpp"
+#include "support/compilers.hpp"
 
 namespace tessel::test {
 namespace {
@@ -23,15 +22,10 @@ class Pipeline : public testing::TestWithParam<const char*> {
   static constexpr unsigned depth = 264;
 
   void SetUp() override {
-    if (std::system("nvcc --version > /dev/null 2>&1") != 0)
-      GTEST_SKIP() << "nvcc is not on the PATH";
-    const std::string file = fmt::format("{}hopper-{}.ptx", testing::TempDir(), getpid());
-    const std::string command =
-        fmt::format("nvcc -ptx -arch=sm_90a {} '{}/tests/programs/kernels/hopper.cu' -o '{}'",
-                    GetParam(), TESSEL_SOURCE_DIR, file);
-    ASSERT_EQ(std::system(command.c_str()), 0);
-    text_ = contents_of(file);
-    std::filesystem::remove(file);
+    if (!has_nvcc()) GTEST_SKIP() << "nvcc is not on the PATH";
+    text_ = compile_cuda("#include <hopper.cu>\n",
+                         fmt::format("-arch=sm_90a {} -I '{}/tests/programs/kernels'", GetParam(),
+                                     TESSEL_SOURCE_DIR));
     std::mt19937 random(1);
     for (auto* matrix : {&a, &b}) {
       for (std::uint16_t& bits : *matrix)
