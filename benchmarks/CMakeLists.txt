@@ -15,7 +15,7 @@ set_source_files_properties(ptx/emulation.cpp PROPERTIES COMPILE_OPTIONS "-O2;-f
 include(peers.cmake)
 foreach(peer OPENMP ISPC POCL NVCC HIGHWAY GLSL WGSL)
   set_property(SOURCE compiler/peers/missing.cpp simd/suite.cpp everyday/suite.cpp
-    APPEND PROPERTY COMPILE_DEFINITIONS BENCH_WITH_${peer}=$<BOOL:${with_${peer}}>)
+    everyday/problems.cpp APPEND PROPERTY COMPILE_DEFINITIONS BENCH_WITH_${peer}=$<BOOL:${with_${peer}}>)
   if(NOT with_${peer})
     message(STATUS "tessel-bench will skip the peer ${peer}")
   endif()

@@ -71,7 +71,8 @@ function(tessel_bench_cuda_source source)
   cmake_path(GET source STEM name)
   add_custom_command(OUTPUT ${name}.cu.o
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 -arch=${TESSEL_NVCC_ARCHITECTURE}
-      --default-stream per-thread -Xcompiler -fPIC -I${CMAKE_CURRENT_SOURCE_DIR}
+      --default-stream per-thread --expt-relaxed-constexpr
+      -Xcompiler -fPIC -I${CMAKE_CURRENT_SOURCE_DIR}
       -MD -MF ${name}.cu.d -c ${source} -o ${name}.cu.o
     DEPENDS ${source}
     DEPFILE ${name}.cu.d
@@ -83,6 +84,7 @@ if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   set(with_NVCC ON)
   set(TESSEL_NVCC_ARCHITECTURE sm_90 CACHE STRING "The GPU for which the CUDA peers are compiled")
   tessel_bench_cuda_source(${peers}/nvcc.cu)
+  tessel_bench_cuda_source(${CMAKE_CURRENT_SOURCE_DIR}/everyday/everyday.cu)
   target_link_libraries(tessel-bench PRIVATE CUDA::cudart_static)
 endif()
 

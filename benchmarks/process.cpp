@@ -1,7 +1,7 @@
 #include "process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,13 +9,15 @@
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
-
 #include <system_error>
+
+#include "report.hpp"
 #include "timing.hpp"
 
 namespace bench {
 
-std::string output_of(std::vector<std::string> command) {
+Ended run_program(std::vector<std::string> command) {
+  constexpr int not_found = 127;
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (std::string& word : command) arguments.push_back(word.data());
@@ -23,27 +25,28 @@ std::string output_of(std::vector<std::string> command) {
 
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::system_category());
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  // After `fork`, unlike `posix_spawn`, the peak does not start from that of this process.
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(ends[1], STDOUT_FILENO);
+    execvp(arguments[0], arguments.data());
+    _exit(not_found);
+  }
   close(ends[1]);
-
   std::string output;
   std::array<char, 4096> block{};
   for (ssize_t count = 0; (count = read(ends[0], block.data(), block.size())) > 0;) {
     output.append(block.data(), static_cast<std::size_t>(count));
   }
   close(ends[0]);
-  if (error != 0) throw std::system_error(error, std::system_category(), command[0]);
+
   int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0) {
-    throw std::runtime_error(command[0] + " failed");
-  }
-  return output;
+  rusage usage{};
+  if (child < 0 || wait4(child, &status, 0, &usage) != child)
+    throw std::system_error(errno, std::system_category(), command[0]);
+  if (WEXITSTATUS(status) == not_found) throw Unavailable("it needs " + command[0]);
+  if (status != 0) throw std::runtime_error(command[0] + " failed");
+  return {output, 1024 * static_cast<double>(usage.ru_maxrss)};
 }
 
 bool Samples::take() {

@@ -8,8 +8,17 @@
 
 namespace bench {
 
-/// Runs a program, waits for it, and gives its standard output. Throws if it fails.
-std::string output_of(std::vector<std::string> command);
+struct Ended {
+  std::string output;
+  /// The most that it had resident. That starts from what this process has at the time.
+  double peak_bytes;
+};
+
+/// Runs a program, and waits for it. Throws if it fails, and `Unavailable` if it is missing.
+Ended run_program(std::vector<std::string> command);
+inline std::string output_of(std::vector<std::string> command) {
+  return run_program(std::move(command)).output;
+}
 
 /// The one or two numbers that a probe has printed, over several runs in fresh processes.
 class Samples {

@@ -42,19 +42,7 @@ void sparse_product(float* y, std::size_t rows, const unsigned* starts, const un
 
 void step_particles(Particle* particles, std::size_t count) {
 #pragma omp parallel for
-  for (std::size_t i = 0; i < count; ++i) {
-    auto& [position, velocity, mass, bounces] = particles[i];
-    const float drag = time_step / mass;
-    velocity = {velocity.x + (wind - velocity.x) * drag, velocity.y + (wind - velocity.y) * drag,
-                velocity.z + (wind - velocity.z) * drag + gravity * time_step};
-    position = {position.x + velocity.x * time_step, position.y + velocity.y * time_step,
-                position.z + velocity.z * time_step};
-    if (position.z < 0) {
-      position.z = -position.z;
-      velocity.z = -velocity.z;
-      ++bounces;
-    }
-  }
+  for (std::size_t i = 0; i < count; ++i) advance(particles[i]);
 }
 
 void complex_product(Complex* product, std::size_t count, const Complex* a, const Complex* b) {

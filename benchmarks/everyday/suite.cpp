@@ -1,9 +1,11 @@
-// The everyday suite: kernels that nobody has tuned, against the same jobs as plain C++ loops.
+// The everyday suite: kernels that nobody has tuned, against the same jobs as C++ or CUDA C++.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "devices.hpp"
+#include "everyday/nvcc.hpp"
 #include "everyday/problems.hpp"
 #include "suites.hpp"
 #include "timing.hpp"
@@ -26,25 +28,45 @@ void check_result(const Problem& problem, std::span<const float> expected) {
   }
 }
 
+Job loop_of(const Problem& plain) {
+  if (!BENCH_WITH_OPENMP) throw Unavailable("built without g++ and OpenMP");
+  return {plain.loop};
+}
+
+Job nvcc_job(const Device& device, const Case& item, const Problem& plain) {
+  const Device& owner = is_graphics(device) ? cuda_device() : device;
+  share_gpu_with_peers(owner);
+  const Problem problem = item.make(owner, element_count(true));
+  owner.sync();
+  const auto wait = [] {
+    if constexpr (BENCH_WITH_NVCC) nvcc::wait();
+  };
+  problem.cuda();
+  wait();
+  check_result(problem, plain.expected->values());
+  return {problem.cuda, wait};
+}
+
 Row measure(const Device& device, const Case& item) {
-  const Problem plain = item.make(device);
+  const bool on_gpu = machine_of(device) == Machine::gpu;
+  const Problem plain = item.make(device, element_count(on_gpu));
   plain.loop();
   std::vector<Job> jobs;
   for (const Bounds bounds : {Bounds::checked, Bounds::unchecked}) {
-    const Problem problem = item.make(device);
+    const Problem problem = item.make(device, element_count(on_gpu));
     problem.launch(bounds);
     check_result(problem, plain.expected->values());
     jobs.push_back({[=] { problem.launch(bounds); }, [&] { device.sync(); }});
   }
-  unless_unavailable(fmt::format("C++ in {}", item.name), [&] {
-    if (!BENCH_WITH_OPENMP) throw Unavailable("built without g++ and OpenMP");
-    jobs.push_back({plain.loop});
+  const std::string peer = on_gpu ? "nvcc" : "C++";
+  unless_unavailable(fmt::format("{} in {}", peer, item.name), [&] {
+    jobs.push_back(on_gpu ? nvcc_job(device, item, plain) : loop_of(plain));
   });
   const std::vector<double> seconds = time_interleaved(jobs);
   Row row{.name = item.name,
           .seconds = seconds[0],
           .details = {{std::string(unchecked_seconds), seconds[1]}}};
-  if (seconds.size() > 2) row.peers.push_back({"C++", seconds[2]});
+  if (seconds.size() > 2) row.peers.push_back({peer, seconds[2]});
   return row;
 }
 
@@ -57,7 +79,8 @@ Suite everyday_suite() {
     suite.cases.push_back(
         {item.name, [&item](const tessel::Device& on) { return everyday::measure(on, item); },
          [&item](const CodeRequest& request) {
-           return item.make(request.device).code(request.target, request.bounds);
+           return item.make(request.device, everyday::element_count(request.for_gpu))
+               .code(request.target, request.bounds);
          }});
   }
   return suite;

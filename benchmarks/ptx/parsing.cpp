@@ -1,17 +1,13 @@
 // Parsing and checking a module of 10 MB, against ptxas doing the same.
 #include <fmt/format.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <random>
-#include <system_error>
 
 #include <tessel/runtime/device.hpp>
 
+#include "process.hpp"
 #include "report.hpp"
 #include "temporary_folder.hpp"
 #include "timing.hpp"
@@ -89,27 +85,8 @@ class Runs {
   explicit Runs(std::vector<std::string> command) : command_(std::move(command)) {}
 
   void take() {
-    constexpr int not_found = 127;
-    std::vector<char*> arguments;
-    arguments.reserve(command_.size() + 1);
-    for (std::string& word : command_) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-    int status = 0;
-    rusage usage{};
-    // After `fork`, unlike `posix_spawn`, the peak does not start from that of this process.
-    seconds_.push_back(seconds_of([&] {
-      const pid_t child = fork();
-      if (child == 0) {
-        execvp(arguments[0], arguments.data());
-        _exit(not_found);
-      }
-      if (child < 0 || wait4(child, &status, 0, &usage) != child) {
-        throw std::system_error(errno, std::system_category(), command_[0]);
-      }
-    }));
-    if (WEXITSTATUS(status) == not_found) throw Unavailable("it needs " + command_[0]);
-    if (status != 0) throw std::runtime_error(command_[0] + " refuses the module");
-    peak_bytes = std::max(peak_bytes, 1024 * static_cast<double>(usage.ru_maxrss));
+    seconds_.push_back(
+        seconds_of([&] { peak_bytes = std::max(peak_bytes, run_program(command_).peak_bytes); }));
   }
 
   double seconds() const { return median(seconds_); }
