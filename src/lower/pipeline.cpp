@@ -66,7 +66,7 @@ Function fit_vectors(const Profile& profile, Function kernel) {
 
 Function tune_loops_and_accesses(const Profile& profile, Function kernel) {
   if (profile.unroll_factor > 1)
-    kernel = unroll_partly(kernel, profile.unroll_factor, !profile.shader);
+    kernel = unroll_partly(overlap_iterations(kernel), profile.unroll_factor, !profile.shader);
   if (profile.merged_access_bytes != 0)
     kernel = merge_accesses(kernel, profile.merged_access_bytes, !profile.is_checking);
   if (profile.reduces_addresses)

@@ -40,6 +40,12 @@ struct Counting {
     return builder.binary(ir::Op::add, index, builder.select(bounds.descending, back, distance));
   }
 
+  /// From an index that is short of the end, as an unsigned number.
+  ir::Node* way_left(ir::Node* index) const {
+    ir::Node* back = builder.binary(ir::Op::sub, index, bounds.end);
+    return builder.select(bounds.descending, back, builder.binary(ir::Op::sub, bounds.end, index));
+  }
+
   /// The limit before which an index can move on by `distance` and still be short of the end.
   ir::Node* end_less(ir::Node* distance) const {
     using ir::Op;

@@ -18,6 +18,8 @@ ir::Function unroll_fully(const ir::Function& function, bool keeps_matrix_loops)
 /// If it `unrolls_rest`, the last iterations of a loop with checks come in smaller groups.
 ir::Function unroll_partly(const ir::Function& function, unsigned factor,
                            bool unrolls_rest = false);
+/// The loops that it rewrites are no longer counted.
+ir::Function overlap_iterations(const ir::Function& function);
 ir::Function forward_loads(const ir::Function& function);
 ir::Function fuse_multiply_add(const ir::Function& function);
 ir::Function hoist_invariants(const ir::Function& function);

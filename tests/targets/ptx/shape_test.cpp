@@ -193,5 +193,19 @@ TEST(Ptx, StartsTheLoadsOfSeveralIterationsBeforeTheirChecks) {
       << code;
 }
 
+TEST(Ptx, ARaggedLoopStartsEightGathersAtOnce) {
+  const auto kernel = [](Slice<const unsigned> in, Slice<unsigned> out) {
+    U32 sum = 0;
+    For (i, thread_id(), out.size(), 32) sum += in[in[i]];
+    out[0] = sum;
+  };
+  // What is left over takes no other code.
+  EXPECT_EQ(occurrences(ptx_of(kernel), "ld.global"), 16U);
+  // Only the plain loop that reports a failure is added.
+  const std::string checked = ptx_of(kernel, {.threads = {256}});
+  EXPECT_EQ(occurrences(checked, "ld.global"), 18U);
+  EXPECT_EQ(occurrences(checked, "bra $failed"), 2U);
+}
+
 }  // namespace
 }  // namespace tessel::test
