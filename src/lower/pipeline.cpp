@@ -2,8 +2,8 @@
 
 #include "ir/rewriter.hpp"
 #include "ir/verify.hpp"
+#include "lower/assembler_faults.hpp"
 #include "lower/expand.hpp"
-#include "lower/negations.hpp"
 #include "lower/shader/shader.hpp"
 #include "lower/vectors.hpp"
 #include "passes/passes.hpp"
@@ -119,8 +119,9 @@ Function fit_to(const Profile& profile, const Function& kernel) {
   function = remove_dead_code(function);
   function = kernel.interface.optimizes ? tune_loops_and_accesses(profile, std::move(function))
                                         : expand_counted_loops(function);
-  function = profile.shader ? make_shader(profile, remove_dead_code(function))
-                            : remove_dead_code(hide_negations(std::move(function), profile));
+  function = profile.shader
+                 ? make_shader(profile, remove_dead_code(function))
+                 : remove_dead_code(avoid_faults_of_assembler(std::move(function), profile));
   verify(function);
   return function;
 }

@@ -33,17 +33,6 @@ class LoopExpansion : public Rewriter {
     return counting.advanced(bounds.begin, builder().binary(Op::mul, bounds.stride, *trips));
   }
 
-  /// NVIDIA's assembler unrolls a loop that compares a signed counter, and presumes that a few
-  /// steps together do not overflow. So with a long step, the way that is left is compared.
-  Node* is_last(const Counting& counting, Node* index, Node* limit) const {
-    const LoopBounds& bounds = counting.bounds;
-    constexpr unsigned spare_bits = 8;
-    if (!bounds.stride->is_constant() ||
-        bounds.stride->attribute <= index->type.mask() >> spare_bits)
-      return builder().negation(counting.before(index, limit));
-    return builder().binary(Op::ule, counting.way_left(index), bounds.stride);
-  }
-
   Values rotated(const Node& loop, const Counting& counting, const Values& initial) {
     Node* limit = counting.end_less(counting.bounds.stride);
     Node* stop = past_the_last(counting);
@@ -54,7 +43,7 @@ class LoopExpansion : public Rewriter {
           const Values yields = rewrite_iteration(loop, index, carried);
           Node* next = counting.advanced(index, counting.bounds.stride);
           Node* done = stop != nullptr ? builder().binary(Op::eq, next, stop)
-                                       : is_last(counting, index, limit);
+                                       : builder().negation(counting.before(index, limit));
           builder().break_if(done, with_index(yields, builder().constant(index->type, 0)));
           return with_index(yields, next);
         });

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/bindings.hpp"
-#include "lower/negations.hpp"
+#include "lower/assembler_faults.hpp"
 #include "passes/passes.hpp"
 #include "support/failure.hpp"
 
@@ -73,7 +73,7 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   if (!abilities.has_pointers) function = assign_cells(function, abilities, lacks_fence);
   if (profile.driver == KnownDriver::llvmpipe) function = avoid_faults_of_llvmpipe(function);
   function = passes::remove_dead_code(guard_edges(function, abilities, profile.driver));
-  function = hide_negations(std::move(function), profile);
+  function = avoid_faults_of_assembler(std::move(function), profile);
   if (profile.driver == KnownDriver::nvidia && !abilities.has_pointers)
     function = avoid_faults_of_nvidia(function, abilities);
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));

@@ -48,6 +48,8 @@ struct Loop {
     breaks = below(6) == 0;
     has_constant_step = below(4) != 0;
     has_constant_begin = below(4) == 0;
+    has_constant_end = below(5) == 0;
+    is_while = below(4) == 0;
     const u64 width = type < 2 ? 31 : 63;
     const u64 top = u64{1} << (below(2) == 0 ? below(6) : width - 1 - below(9));
     step = static_cast<i64>(below(2) == 0 ? top : top + below(top)) * (below(3) == 0 ? -1 : 1);
@@ -58,7 +60,9 @@ struct Loop {
   std::mt19937_64 engine;
   u64 type;
   std::vector<Step> steps;
-  bool breaks, has_constant_step, has_constant_begin;
+  bool breaks, has_constant_step, has_constant_begin, has_constant_end;
+  /// Whether it keeps its own counter, and ends before that would pass the end.
+  bool is_while;
   i64 step;
 };
 
@@ -92,14 +96,15 @@ void iterate(const Loop& loop, Word index, std::array<Word, 2>& sums, Word& stor
 
 template <class T>
 void run_loop(Slice<u32> out, Slice<const T> bounds, Slice<const u32> table,
-              Tensor<const u32> cells, Val<std::make_signed_t<T>> step, u64 seed,
-              T constant_begin) {
+              Tensor<const u32> cells, Val<std::make_signed_t<T>> step, u64 seed, T first_begin,
+              T first_end) {
   const Loop loop(seed);
   const U32 t = thread_id();
   std::array<U32, 2> sums = {1U, 2U};
-  const Val<T> begin = loop.has_constant_begin ? Val<T>(constant_begin) : bounds[2 * t];
+  const Val<T> begin = loop.has_constant_begin ? Val<T>(first_begin) : bounds[2 * t];
+  const Val<T> end = loop.has_constant_end ? Val<T>(first_end) : bounds[2 * t + 1];
   if (loop.has_constant_step) step = static_cast<std::make_signed_t<T>>(loop.step);
-  For (i, begin, bounds[2 * t + 1], step) {
+  const auto body = [&](const Val<T>& i) {
     iterate<U32>(
         loop, cast<u32>(i) ^ cast<u32>(cast<i64>(i) >> 32), sums, out[3 * t + 2],
         [&](const U32& at) -> U32 { return table[at]; },
@@ -108,6 +113,17 @@ void run_loop(Slice<u32> out, Slice<const T> bounds, Slice<const u32> table,
     if (loop.breaks) {
       If (sums[0] % 29 == 0) Break();
     }
+  };
+  if (loop.is_while) {
+    using Way = std::make_unsigned_t<T>;
+    Val<T> i = begin;
+    While (loop.step > 0 ? i < end : i > end) {
+      body(i);
+      If (cast<Way>(loop.step > 0 ? end - i : i - end) <= cast<Way>(abs(step))) Break();
+      i += cast<T>(step);
+    }
+  } else {
+    For (i, begin, end, step) body(i);
   }
   out[3 * t] = sums[0];
   out[3 * t + 1] = sums[1];
@@ -141,9 +157,15 @@ std::vector<T> bounds_for(Loop& loop) {
     const Exact length = loop.step * trips + Exact{loop.engine()} % loop.step;
     const Exact starts[] = {0, ascends ? lowest : highest, (ascends ? highest : lowest) - length,
                             static_cast<T>(loop.engine())};
-    const Exact begin = std::clamp(starts[loop.below(4)], lowest, highest);
-    bounds.push_back(loop.has_constant_begin && t > 0 ? bounds[0] : static_cast<T>(begin));
-    bounds.push_back(static_cast<T>(std::clamp(bounds.back() + length, lowest, highest)));
+    const auto fitted = [&](Exact bound) {
+      return static_cast<T>(std::clamp(bound, lowest, highest));
+    };
+    const bool shares_end = loop.has_constant_end && t > 0;
+    const T begin = loop.has_constant_begin && t > 0
+                        ? bounds[0]
+                        : fitted(shares_end ? bounds[1] - length : starts[loop.below(4)]);
+    const T end = shares_end ? bounds[1] : fitted(begin + length);
+    bounds.insert(bounds.end(), {begin, end});
   }
   return bounds;
 }
@@ -157,7 +179,7 @@ void expect_loop(const Device& device, u64 seed) {
     const auto out = device.alloc<u32>(3 * threads);
     const auto loaded = device.upload(table);
     device.launch(run_loop<T>, one_block(threads).with(checks), out, device.upload(bounds), loaded,
-                  loaded.tensor({table_side, table_side}), loop.step, seed, bounds[0]);
+                  loaded.tensor({table_side, table_side}), loop.step, seed, bounds[0], bounds[1]);
     return out;
   };
   const auto expected = [&] {

@@ -1,4 +1,4 @@
-#include "lower/negations.hpp"
+#include "lower/assembler_faults.hpp"
 
 #include <algorithm>
 
@@ -30,7 +30,15 @@ bool may_be_counter(const Node& value, int depth = 3) {
          });
 }
 
-class Negations final : public Rewriter {
+/// Whether it moves a counter so far that 128 such steps might overflow.
+bool is_long_step(const Node& node) {
+  if (node.op != Op::add || (node.type != i32 && node.type != i64)) return false;
+  if (!node.operand(1)->is_constant() || node.operand(0)->op != Op::carried) return false;
+  const std::uint64_t step = node.operand(1)->attribute;
+  return std::min(step, (0 - step) & node.type.mask()) > node.type.mask() >> 8;
+}
+
+class Hiding final : public Rewriter {
  public:
   using Rewriter::Rewriter;
 
@@ -47,6 +55,11 @@ class Negations final : public Rewriter {
   }
 
   Node* rewrite(const Node& node) override {
+    if (is_long_step(node)) {
+      Node* step = builder().binary(Op::bit_xor, builder().make(Op::zext, node.type, {zero()}),
+                                    mapped(node.operand(1)));
+      return builder().binary(Op::add, mapped(node.operand(0)), step);
+    }
     if (node.type != i32) return Rewriter::rewrite(node);
     if (const Node* value = negated_by(node))
       return builder().binary(Op::sub, zero(), mapped(value));
@@ -58,8 +71,8 @@ class Negations final : public Rewriter {
 
 }  // namespace
 
-Function hide_negations(Function kernel, const Profile& profile) {
-  return profile.driver == KnownDriver::nvidia ? rebuild<Negations>(kernel) : std::move(kernel);
+Function avoid_faults_of_assembler(Function kernel, const Profile& profile) {
+  return profile.driver == KnownDriver::nvidia ? rebuild<Hiding>(kernel) : std::move(kernel);
 }
 
 }  // namespace tessel::lower
