@@ -6,6 +6,8 @@
 
 #include "stress/stress.hpp"
 #include "stress/sweep.hpp"
+#include "support/faulty_drivers.hpp"
+#include "support/new_process.hpp"
 
 // The linker puts these around the program's code.
 extern "C" const char __executable_start, etext;
@@ -54,6 +56,20 @@ namespace {
 TEST_P(Stress, EachAllocationOfTheHostMayFail) {
   fail_each_call({faults, open, is_thorough() ? 1 : 211});
 }
+
+#ifdef TESSEL_FAULTY_DRIVER
+TEST(CudaDriver, EachAllocationOfTheHostMayFail) {
+  if (!std::filesystem::exists(TESSEL_FAULTY_DRIVER)) GTEST_SKIP() << "it needs the build folder";
+  in_new_process([] {
+    // The mock takes the driver's place once it is loaded.
+    ASSERT_NE(found_in<Faults>(TESSEL_FAULTY_DRIVER, "faults"), nullptr);
+    fail_each_call({.faults = faults,
+                    .open = [] { return Device::open("cuda"); },
+                    .stride = is_thorough() ? 1 : 211,
+                    .runs_kernels = false});
+  });
+}
+#endif
 
 }  // namespace
 }  // namespace tessel::test
