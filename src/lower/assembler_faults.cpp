@@ -40,12 +40,44 @@ bool is_long_step(const Node& node) {
 
 class Hiding final : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  Hiding(const Function& source, Builder& builder)
+      : Rewriter(source, builder), origins_(source.node_count()) {
+    walk(source.body(), [&](const Node& node) { origins_[node.id] = origin_of(node); });
+  }
 
  private:
+  /// What alone decides an integer.
+  enum class Origin : std::uint8_t { other, one_condition, conditions };
+
+  Origin origin_of(const Node& node) const {
+    if (node.op == Op::select) {
+      return node.operand(1)->is_constant() && node.operand(2)->is_constant()
+                 ? Origin::one_condition
+                 : Origin::other;
+    }
+    if (node.op == Op::zext && node.operand(0)->type == i1) return Origin::one_condition;
+    if (!is_pure(node.op) || !node.type.is_integer() || node.type == i1) return Origin::other;
+    unsigned count = 0;
+    for (const Node* operand : node.operands) {
+      if (!operand->is_constant() && origins_[operand->id] == Origin::other) return Origin::other;
+      count += static_cast<unsigned>(origins_[operand->id]);
+    }
+    return static_cast<Origin>(std::min(count, static_cast<unsigned>(Origin::conditions)));
+  }
+
   /// There are fewer than 2^31 kernels.
   Node* zero() {
     return builder().binary(Op::lshr, builder().make(Op::parameter, i32, {}, kernel_slot), 31);
+  }
+
+  Node* hidden(const Node& value) {
+    Node* mask = builder().make(Op::zext, value.type, {zero()});
+    return builder().binary(Op::bit_xor, mapped(&value), mask);
+  }
+
+  Node* operand_of_test(const Node& operand) {
+    const bool is_traced = origins_[operand.id] == Origin::conditions && operand.type.bits() >= 32;
+    return is_traced ? hidden(operand) : mapped(&operand);
   }
 
   /// The assembler may unroll a loop further, and so find that a difference starts from zero.
@@ -55,10 +87,11 @@ class Hiding final : public Rewriter {
   }
 
   Node* rewrite(const Node& node) override {
-    if (is_long_step(node)) {
-      Node* step = builder().binary(Op::bit_xor, builder().make(Op::zext, node.type, {zero()}),
-                                    mapped(node.operand(1)));
-      return builder().binary(Op::add, mapped(node.operand(0)), step);
+    if (is_long_step(node))
+      return builder().binary(Op::add, mapped(node.operand(0)), hidden(*node.operand(1)));
+    if (info(node.op).signature == Signature::integer_test) {
+      return builder().make(node.op, node.type,
+                            {operand_of_test(*node.operand(0)), operand_of_test(*node.operand(1))});
     }
     if (node.type != i32) return Rewriter::rewrite(node);
     if (const Node* value = negated_by(node))
@@ -67,6 +100,9 @@ class Hiding final : public Rewriter {
     return builder().make(
         node.op, i32, {operand_of_extreme(*node.operand(0)), operand_of_extreme(*node.operand(1))});
   }
+
+  /// By node id.
+  std::vector<Origin> origins_;
 };
 
 }  // namespace

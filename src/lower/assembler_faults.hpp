@@ -4,9 +4,11 @@
 //   the first: `max(abs(x), y)` becomes `max(x, y)`.
 // - It unrolls a loop whose counter has a constant step, and presumes that several steps together
 //   do not overflow.
+// - For a test of a word whose bits were made from conditions it goes back to those, and may join
+//   them wrongly with another.
 //
-// So it must find no negation, and no long step. Each is mixed with a zero that only the launch
-// knows.
+// So it must find no negation, no long step and no such word. Each is mixed with a zero that only
+// the launch knows.
 #pragma once
 
 #include "ir/profile.hpp"

@@ -325,5 +325,19 @@ TEST_P(Conformance, AChainOfExtremesMayTakeANegation) {
   }
 }
 
+TEST_P(Conformance, ATestOfAWordOfConditionsMayJoinAnother) {
+  const auto kernel = [](Slice<u32> s, U32 shift, U32 chosen) {
+    const U32 t = thread_id();
+    const Bool both = (shift + t == 17U) & (chosen == 0U);
+    const U32 word = select(both, 1U, 0U) | select(both, 2U, 0U);
+    Bool wanted = t < s[5];
+    If (t == chosen) wanted = s[4] == 3U;
+    s[t] = select(wanted & (word == 0U), 5U, 0U);
+  };
+  const auto s = device.upload<u32>({9, 9, 9, 9, 3, 3});
+  device.launch(kernel, one_block(4), s, 16, 0);
+  expect_holds(s, {5, 0, 5, 0, 3, 3});
+}
+
 }  // namespace
 }  // namespace tessel::test

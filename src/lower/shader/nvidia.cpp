@@ -1,9 +1,8 @@
-// The compiler in NVIDIA's driver (580) has faults where it knows too much of a number.
+// The compiler in NVIDIA's driver (580) has faults where it knows too much of a number. Exported
+// CUDA C++ gets the same remedies, as a precaution.
 //
 // - It may invert a vote on a condition that joins others by `and` or `or`. Beside a kernel's own
 //   ballots, it votes on the condition of each branch and loop around one, to follow the lanes.
-// - For a test of a word whose bits were made from conditions it goes back to those, and may negate
-//   the wrong one.
 // - It makes a choice of a product with one bit. If that is cut from 64, it tests the others too.
 // - Where it finds that a value of 16 bits is another with its bytes exchanged, it leaves the
 //   result as it happens to be.
@@ -11,7 +10,6 @@
 // - It may end the process, where it finds that loads from a private array give constants.
 //
 // So each of these gets a number that the driver cannot trace.
-#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -49,30 +47,9 @@ bool is_plain_half(const Function& kernel, const Node& value) {
 class Nvidia final : public Rewriter {
  public:
   Nvidia(const Function& source, Builder& builder, bool has_halves)
-      : Rewriter(source, builder), origins_(source.node_count()), has_halves_(has_halves) {
-    walk(source.body(), [&](const Node& node) { origins_[node.id] = origin_of(node); });
-  }
+      : Rewriter(source, builder), has_halves_(has_halves) {}
 
  private:
-  /// What alone decides an integer.
-  enum class Origin : std::uint8_t { other, one_condition, conditions };
-
-  Origin origin_of(const Node& node) const {
-    if (node.op == Op::select) {
-      return node.operand(1)->is_constant() && node.operand(2)->is_constant()
-                 ? Origin::one_condition
-                 : Origin::other;
-    }
-    if (node.op == Op::zext && node.operand(0)->type == i1) return Origin::one_condition;
-    if (!is_pure(node.op) || !node.type.is_integer() || node.type == i1) return Origin::other;
-    unsigned count = 0;
-    for (const Node* operand : node.operands) {
-      if (!operand->is_constant() && origins_[operand->id] == Origin::other) return Origin::other;
-      count += static_cast<unsigned>(origins_[operand->id]);
-    }
-    return static_cast<Origin>(std::min(count, static_cast<unsigned>(Origin::conditions)));
-  }
-
   Node* voted_on(const Node& condition) {
     Builder& b = builder();
     if (is_plain(condition)) return mapped(&condition);
@@ -83,9 +60,7 @@ class Nvidia final : public Rewriter {
   bool must_hide(const Node& user, const Node& operand) const {
     if (user.op == Op::offset)
       return source().memory_of(user).space != Space::global && has_large_term(operand);
-    if (user.op == Op::mul) return operand.op == Op::bit_and && operand.maximum == 1;
-    return info(user.op).signature == Signature::integer_test &&
-           origins_[operand.id] == Origin::conditions && operand.type.bits() >= 32;
+    return user.op == Op::mul && operand.op == Op::bit_and && operand.maximum == 1;
   }
 
   Node* rewrite_pure(const Node& node) {
@@ -139,8 +114,6 @@ class Nvidia final : public Rewriter {
     return source().summary(structure).has_warp_operation;
   }
 
-  /// By node id.
-  std::vector<Origin> origins_;
   /// Whether values of 16 bits reach the driver.
   bool has_halves_;
   bool is_loop_followed_ = false;

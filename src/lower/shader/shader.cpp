@@ -74,8 +74,7 @@ Function make_shader(const Profile& profile, const Function& kernel) {
   if (profile.driver == KnownDriver::llvmpipe) function = avoid_faults_of_llvmpipe(function);
   function = passes::remove_dead_code(guard_edges(function, abilities, profile.driver));
   function = avoid_faults_of_assembler(std::move(function), profile);
-  if (profile.driver == KnownDriver::nvidia && !abilities.has_pointers)
-    function = avoid_faults_of_nvidia(function, abilities);
+  if (profile.driver == KnownDriver::nvidia) function = avoid_faults_of_nvidia(function, abilities);
   function = passes::remove_dead_code(assign_words(function, abilities, is_padded));
   if (!abilities.has_all_widths) function = passes::remove_dead_code(fit_widths(function));
   check_limits(function, profile.features);
