@@ -65,9 +65,11 @@ class Hiding final : public Rewriter {
     return static_cast<Origin>(std::min(count, static_cast<unsigned>(Origin::conditions)));
   }
 
-  /// There are fewer than 2^31 kernels.
+  /// There are fewer than 2^31 kernels. A shift would meet a fault of its own: see
+  /// shader/nvidia.cpp.
   Node* zero() {
-    return builder().binary(Op::lshr, builder().make(Op::parameter, i32, {}, kernel_slot), 31);
+    Node* number = builder().make(Op::parameter, i32, {}, kernel_slot);
+    return builder().binary(Op::bit_and, number, i32.sign_bit());
   }
 
   Node* hidden(const Node& value) {

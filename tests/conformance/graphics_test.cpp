@@ -270,5 +270,17 @@ TEST_P(Conformance, AnIndexOfAnArrayMayBeTheRemainderOfALargeSum) {
   expect_each(out, [](u32 i) { return Half(i >= 28); });
 }
 
+TEST_P(Conformance, TwoSumsMayShareAShiftedArgument) {
+  const auto kernel = [](Slice<i32> s, Slice<const u16> halves, U32 n) {
+    const I32 t = thread_id();
+    const I32 top = n >> 31;
+    const I32 loaded = s[t] + halves[t];
+    s[t] = max(t, top - t) * 1000 + max(loaded, top - loaded) + halves[t + 1];
+  };
+  const auto s = device.upload<i32>({-7, 5, -90});
+  device.launch(kernel, one_block(3), s, device.alloc<u16>(4), 1U << 31);
+  expect_holds(s, {1008, 1005, 2091});
+}
+
 }  // namespace
 }  // namespace tessel::test

@@ -6,6 +6,8 @@
 // - It makes a choice of a product with one bit. If that is cut from 64, it tests the others too.
 // - Where it finds that a value of 16 bits is another with its bytes exchanged, it leaves the
 //   result as it happens to be.
+// - It may add a shifted argument to a number by the high half of a product, and then take two such
+//   sums for the same.
 // - It may overlook a store to an array, if the index has a large constant term that wraps.
 // - It may end the process, where it finds that loads from a private array give constants.
 //
@@ -36,6 +38,11 @@ bool has_large_term(const Node& index, int depth = 3) {
          has_large_term(*index.operand(1), depth - 1);
 }
 
+bool is_shifted_argument(const Node& value) {
+  return (value.op == Op::lshr || value.op == Op::ashr) && value.type == i32 &&
+         value.operand(0)->op == Op::parameter && value.operand(1)->is_constant();
+}
+
 /// Whether its low 16 bits are taken straight from memory, or from the upper half of a word.
 bool is_plain_half(const Function& kernel, const Node& value) {
   if (value.op == Op::extract || value.op == Op::bitcast)
@@ -60,6 +67,7 @@ class Nvidia final : public Rewriter {
   bool must_hide(const Node& user, const Node& operand) const {
     if (user.op == Op::offset)
       return source().memory_of(user).space != Space::global && has_large_term(operand);
+    if (user.op == Op::add || user.op == Op::sub) return is_shifted_argument(operand);
     return user.op == Op::mul && operand.op == Op::bit_and && operand.maximum == 1;
   }
 
