@@ -84,8 +84,9 @@ bool is_left_open(const Device& device, const Evaluation& met) {
          (met.has_infinity_or_nan && device.name().starts_with("webgpu"));
 }
 
-void expect_all_match(const Device& device, decltype(generate)* make, u64 usual_seeds) {
-  for (const u64 seed : seeds(usual_seeds)) {
+void expect_all_match(const Device& device, decltype(generate)* make,
+                      const std::vector<u64>& chosen) {
+  for (const u64 seed : chosen) {
     const Program program = make(seed, device.features());
     const Contents before = initial_contents(program, seed, device.features());
     for (const bool optimizes : {true, false}) {
@@ -107,10 +108,15 @@ void expect_all_match(const Device& device, decltype(generate)* make, u64 usual_
 
 }  // namespace
 
-TEST_P(Conformance, RandomKernelsMatchTheHost) { expect_all_match(device, generate, 40); }
+TEST_P(Conformance, RandomKernelsMatchTheHost) { expect_all_match(device, generate, seeds(40)); }
+
+/// On an H100 these met faults that need much of the kernel around them.
+TEST_P(Conformance, SeedsThatMetFaultsOfDriversMatchTheHost) {
+  expect_all_match(device, generate, {10204, 10963});
+}
 
 TEST_P(Conformance, RandomKernelsOfSmallIntegersMatchTheHost) {
-  expect_all_match(device, generate_ranges, 10);
+  expect_all_match(device, generate_ranges, seeds(10));
 }
 
 TEST(RandomKernels, AFailureShrinksToAFewLines) {
