@@ -33,6 +33,15 @@ class LoopExpansion : public Rewriter {
     return counting.advanced(bounds.begin, builder().binary(Op::mul, bounds.stride, *trips));
   }
 
+  /// If the index comes round to its start, Mesa 22 may take the loop for one of a single trip.
+  /// Then the last index is looked for instead.
+  Node* reaches(const Counting& counting, Node* index, Node* next, Node* stop) const {
+    if (stop != counting.bounds.begin) return builder().binary(Op::eq, next, stop);
+    Node* back =
+        builder().binary(Op::sub, builder().constant(stop->type, 0), counting.bounds.stride);
+    return builder().binary(Op::eq, index, counting.advanced(stop, back));
+  }
+
   Values rotated(const Node& loop, const Counting& counting, const Values& initial) {
     Node* limit = counting.end_less(counting.bounds.stride);
     Node* stop = past_the_last(counting);
@@ -42,7 +51,7 @@ class LoopExpansion : public Rewriter {
           carried.pop_back();
           const Values yields = rewrite_iteration(loop, index, carried);
           Node* next = counting.advanced(index, counting.bounds.stride);
-          Node* done = stop != nullptr ? builder().binary(Op::eq, next, stop)
+          Node* done = stop != nullptr ? reaches(counting, index, next, stop)
                                        : builder().negation(counting.before(index, limit));
           builder().break_if(done, with_index(yields, builder().constant(index->type, 0)));
           return with_index(yields, next);

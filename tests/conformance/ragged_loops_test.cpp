@@ -83,6 +83,22 @@ TEST_P(Conformance, ASignedLoopMayTakeAFewLongSteps) {
     expect_ranges<i32>(device, step, 0, false);
 }
 
+TEST_P(Conformance, ALoopMayStepThroughItsWholeType) {
+  const auto kernel = [](Slice<u32> s) {
+    U32 narrow = 0;
+    U32 wide = 0;
+    For (i, 0U, ~0U, 1 << 25) narrow = narrow * 31 + i / 4096;
+    For (i, u64{0}, ~u64{0}, i64{1} << 57) wide = wide * 31 + cast<u32>(i >> 44);
+    s[0] = narrow;
+    s[1] = wide;
+  };
+  u32 hash = 0;
+  for (u32 i = 0; i < 128; ++i) hash = hash * 31 + i * 8192;
+  const auto s = device.alloc<u32>(2);
+  device.launch(kernel, one_block(1), s);
+  expect_holds(s, {hash, hash});
+}
+
 TEST_P(Conformance, ARaggedLoopChecksOnlyTheIterationsThatItHas) {
   const auto kernel = [](Slice<u32> out, Slice<const u32> where, Tensor<const u32> what, U32 end) {
     U32 sum = 0;

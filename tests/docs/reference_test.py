@@ -9,6 +9,7 @@ REFERENCE = ["language", "maths", "simd", "structs", "tiles"]
 HIDDEN = [
     r"^namespace detail \{\n(?:.+\n){1,2}\}\n",
     r"^namespace detail \{\n(?:.*\n)*?\}  // namespace detail\n",
+    r"^namespace tessel::detail\b.*\{\n(?:.*\n)*?\}  // namespace tessel::detail.*\n",
     r"^ private:\n(?:.*\n)*?\};\n",
     r"//.*",
 ]

@@ -67,6 +67,18 @@ struct FaultyQueue final : Counted<Queue> {
   std::optional<std::string> take_fault() override { return real->take_fault(); }
 };
 
+struct FaultyModule final : ForeignModule {
+  explicit FaultyModule(std::unique_ptr<ForeignModule> under) : real(std::move(under)) {}
+
+  std::unique_ptr<Program> program(const ptx::Function& kernel, const ir::Extents& threads,
+                                   std::uint32_t shared_bytes) override {
+    may_fail("program");
+    return std::make_unique<Counted<Program>>(real->program(kernel, threads, shared_bytes));
+  }
+
+  std::unique_ptr<ForeignModule> real;
+};
+
 /// It lies over a device that stays open, so that what it leaks is not freed with it.
 struct FaultyBackend final : Backend {
   explicit FaultyBackend(Backend& under) : real(under) {}
@@ -96,6 +108,9 @@ struct FaultyBackend final : Backend {
   }
   std::unique_ptr<Program> load(const ir::Function& kernel) override {
     return may_fail("load"), std::make_unique<Counted<Program>>(real.load(kernel));
+  }
+  std::unique_ptr<ForeignModule> load_foreign(const ptx::Module& module) override {
+    return may_fail("load_foreign"), std::make_unique<FaultyModule>(real.load_foreign(module));
   }
 
   Backend& real;

@@ -204,7 +204,7 @@ TEST(Ptx, ARaggedLoopStartsEightGathersAtOnce) {
   // Only the plain loop that reports a failure is added.
   const std::string checked = ptx_of(kernel, {.threads = {256}});
   EXPECT_EQ(occurrences(checked, "ld.global"), 18U);
-  EXPECT_EQ(occurrences(checked, "bra $failed"), 2U);
+  EXPECT_EQ(occurrences(checked, "bra $failed"), 3U) << "two in that loop, and one for the store";
 }
 
 }  // namespace
