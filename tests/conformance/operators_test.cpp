@@ -282,6 +282,25 @@ TEST_P(Conformance, DivisionByALaunchArgument) {
   expect_division_by_argument<i64>(device);
 }
 
+TEST_P(Conformance, ADivisorMayBeChosenFromLanesThatHoldAZero) {
+  const auto kernel = [](Slice<i64> out, int form) {
+    const I64 t = thread_id();
+    const Bool is_chosen = global_id() % 10U == 0U;
+    if (form == 0) out[t] = I64(1) % select(is_chosen, t, 1);
+    if (form == 1) out[t] = I64(-50) / select(is_chosen, t, 1);
+    if (form == 2) out[t] = I64(-50) / select(is_chosen, t - 11, 1);
+  };
+  for (int form = 0; form < 3; ++form) {
+    const auto out = device.alloc<i64>(24);
+    device.launch(kernel, one_block(24), out, form);
+    expect_each(out, [&](i64 t) -> i64 {
+      const i64 divisor = t % 10 != 0 ? 1 : form == 2 ? t - 11 : t;
+      if (divisor == 0) return 0;
+      return form == 0 ? 1 % divisor : -50 / divisor;
+    });
+  }
+}
+
 TEST_P(Conformance, AShiftedValueTimesZeroIsZero) {
   const auto kernel = [](Slice<u32> out, U32 one, int form) {
     const U32 i = thread_id();

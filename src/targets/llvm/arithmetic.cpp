@@ -55,6 +55,19 @@ const std::map<Op, std::string_view>& intrinsics() {
   return table;
 }
 
+/// One in place of each lane that would trap. Where a vector divisor is a choice, LLVM 19 tries
+/// each side whole, and drops one that has a zero even in a lane that is not chosen. So this is
+/// none.
+Value safe_divisor(const Code& code, bool is_signed, Value b, Value traps) {
+  TypeRef whole = LLVMTypeOf(b);
+  if (Code::lanes_of(b) == 1 || LLVMIsConstant(b) != 0)
+    return code.select(traps, Code::constant(whole, 1), b);
+  Value lift = Code::constant(whole, is_signed ? 1 : 0);
+  Value least = Code::constant(whole, is_signed ? 2 : 1);
+  return code.op(LLVMSub, code.intrinsic("llvm.umax", {whole}, {code.op(LLVMAdd, b, lift), least}),
+                 lift);
+}
+
 Value divide(const Code& code, Op op, Type type, Value a, Value b) {
   const bool is_signed = op == Op::sdiv || op == Op::srem;
   TypeRef whole = LLVMTypeOf(a);
@@ -62,7 +75,7 @@ Value divide(const Code& code, Op op, Type type, Value a, Value b) {
   Value by_zero = code.compare(LLVMIntEQ, b, zero);
   Value negates = code.compare(LLVMIntEQ, b, type.mask());
   Value traps = is_signed ? code.op(LLVMOr, by_zero, negates) : by_zero;
-  Value divisor = code.select(traps, Code::constant(whole, 1), b);
+  Value divisor = safe_divisor(code, is_signed, b, traps);
 
   Value result = nullptr;
   if (type == i32 && Code::lanes_of(a) > 1 && LLVMIsConstant(divisor) == 0) {
