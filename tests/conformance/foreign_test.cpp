@@ -23,9 +23,7 @@ const std::string module_text = "\xef\xbb\xbf// caf\xc3\xa9\r\n" + std::string(R
 }
 )") + '\0';
 
-bool runs_ptx(const Device& device) {
-  return device.name().starts_with("cuda") || device.name().starts_with("emulator");
-}
+bool runs_ptx(const Device& device) { return device.features().ptx_capability != 0; }
 
 TEST_P(Conformance, AnOutsideKernelIsLaunched) {
   if (!runs_ptx(device)) {

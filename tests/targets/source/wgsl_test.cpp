@@ -20,7 +20,9 @@ TEST(Wgsl, FoldsExpressionsIntoStatements) {
     y[thread_id()] = abs(x[thread_id()] * 2.5f) + 1;
   };
   const std::string code = emit(Target::wgsl(), kernel, unchecked, any, any);
-  EXPECT_THAT(code, ContainsRegex(R"( = abs\(buffer0\[.*\] \* 2.5f\) \+ 1f;)"));
+  EXPECT_THAT(
+      code,
+      ContainsRegex(R"(let sum0 = abs\(buffer0\[.*\] \* 2.5f\) \+ 1f;\s+buffer1\[.*\] = sum0;)"));
   EXPECT_THAT(code, HasSubstr("@binding(1) var<storage, read> buffer0: array<f32>;"));
   EXPECT_THAT(code, Not(HasSubstr("fn float_of")));
 }
